@@ -1,0 +1,192 @@
+"""The stages from a geometry to the text of its module.
+
+potential → kernels (stable formulas) → functions (statements and loops) → fragments → one file
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import jinja2
+import sympy as sp
+
+from symgeo import __version__
+from symgeo.codegen.conditioning import keeps_its_digits
+from symgeo.codegen.describe import conditions_text, describe
+from symgeo.codegen.fragments import EXPORTED, LIBRARIES, TEMPLATES, fragment, plan
+from symgeo.codegen.functions import Function, wrapped
+from symgeo.codegen.kernels import Kernel, Kernels
+from symgeo.codegen.stitching import stitch
+from symgeo.proofs.hypotheses import require_sound
+from symgeo.symbolic.conjugate import conjugate_by_structure
+from symgeo.symbolic.manifold import Manifold
+from symgeo.symbolic.positivity import NEGATIVE, POSITIVE
+from symgeo.symbolic.potential import Potential
+from symgeo.symbolic.vectors import Entry
+
+_COMPILED = ("inside", "value", "extended", "map", "divergence", "close_divergence")
+_KERNELS = (*_COMPILED, "local", "barrier", "connection", "guess")
+# The arguments of public functions, which a parameter's keyword must not hide.
+_ARGUMENTS = re.compile(
+    r"theta(_[pq])?|eta|origin|basis|dual|[tuv]|weights|max_(steps|iter)|on_failure|n_(components|init)"
+    r"|subspace|tol|seed|callback|matrix|bound|foot|leaf|other|start|rows|pull"
+)
+
+
+@dataclass(frozen=True)
+class _Side:
+    name: str
+    kernels: Kernels
+    functions: dict[str, Function]
+
+
+def keyword(symbol: sp.Symbol) -> str:
+    """The keyword argument by which a generated module takes a parameter."""
+    return symbol.name + "_" * bool(_ARGUMENTS.fullmatch(symbol.name))
+
+
+def module_source(geometry: Manifold, backend: str) -> str:
+    """The whole text of a standalone module. It depends on nothing but the arguments."""
+    require_sound(geometry.source)
+    potentials = closed_sides(geometry)
+    sides = [_side(name, potential) for name, potential in potentials.items()]
+    compiled = _COMPILED if backend == "numba" else ()
+    generated = {
+        "formulas": [_formulas(side) for side in sides] + [_settings(sides[0], geometry.source)],
+        "compiled formulas": [text for side in sides if compiled for text in _compiled(side)],
+        "tables": [_tables(geometry, sides, compiled)],
+    }
+    texts = [text for part in plan(backend) for text in generated.get(part) or [fragment(part)]]
+    imports, body = stitch(texts, EXPORTED)
+    return render(
+        "module.py.jinja",
+        library=LIBRARIES[backend],
+        version=__version__,
+        description=describe(geometry, potentials),
+        keywords=", ".join(re.sub(r"\W", "?", keyword(s)) for s in geometry.source.parameters),
+        imports=imports,
+        exported=sorted(EXPORTED),
+        body=body,
+    )
+
+
+def closed_sides(geometry: Manifold) -> dict[str, Potential]:
+    """The sides that get formulas. The other, if any, is computed by inverting the first's map."""
+    source, conjugate = geometry.source, conjugate_by_structure(geometry.source)
+    names = ("dual", "primal") if geometry.swapped else ("primal", "dual")
+    usable = conjugate is not None and keeps_its_digits(source, conjugate)
+    return dict(sorted(zip(names, [source, conjugate] if usable and conjugate else [source]), reverse=True))
+
+
+def as_function(kernel: Kernel, potential: Potential) -> Function:
+    """Lower a kernel, with internal names for the parameters."""
+    constants = {s: v for s, v in potential.domain.constants if not isinstance(s, Entry)}
+    names = {
+        symbol: f"p_{symbol.name}" if re.fullmatch("[A-Za-z]{2,12}|[a-hj-z]", symbol.name) else f"p{place}"
+        for place, symbol in enumerate(_parameters(potential))
+    }
+    return Function(kernel, names, constants)
+
+
+def render(template: str, **values: Any) -> str:
+    """Fill in one of the Jinja templates."""
+    return _environment().get_template(template).render(**values)
+
+
+def _parameters(potential: Potential) -> dict[sp.Symbol, list[float] | None]:
+    known = {s: list(map(float, v)) for s, v in potential.domain.constants if isinstance(s, Entry)}
+    return {**dict.fromkeys(potential.parameters), **known}
+
+
+def _side(name: str, potential: Potential) -> _Side:
+    kernels = Kernels(potential)
+    return _Side(name, kernels, {k: as_function(getattr(kernels, k)(), potential) for k in _KERNELS})
+
+
+def _section(heading: str, functions: list[str]) -> str:
+    return "\n\n".join([f'"""{heading}"""\n', *functions])
+
+
+def _formulas(side: _Side) -> str:
+    functions = [
+        render("array_kernel.py.jinja", name=f"_{side.name}_{name}", function=function)
+        for name, function in side.functions.items()
+    ]
+    subject = "φ on θ" if side.name == "primal" else "ψ on η"
+    return _section(f"The formulas of {subject}. Points have shape (d, n).", functions)
+
+
+def _settings(side: _Side, source: Potential) -> str:
+    function = as_function(Kernels(source).settings(), source)
+    return _section("The parameters.", [render("array_kernel.py.jinja", name="_settings", function=function)])
+
+
+def _compiled(side: _Side) -> list[str]:
+    local = side.functions["local"]
+    functions = [
+        f"_{side.name}_RANK, _{side.name}_SCRATCH = {_rank(side)}, {len(local.slots)}\n",
+        render("lane_kernel.py.jinja", name=f"_{side.name}_local_lanes", function=local, on_tile=True, scratch="space.scratch"),
+        *(
+            render("lane_kernel.py.jinja", name=f"_{side.name}_{k}_rows", function=side.functions[k], on_tile=False, scratch="scratch")
+            for k in _COMPILED
+        ),
+    ]
+    heading = f"The formulas of the {side.name} side again, fused into loops over lanes of rows."
+    return [_section(heading, functions), fragment("lane_searches").replace("SIDE", side.name)]
+
+
+def _rank(side: _Side) -> int:
+    return len(side.functions["local"].results["factors"])
+
+
+def _tables(geometry: Manifold, sides: list[_Side], compiled: tuple[str, ...]) -> str:
+    source, potentials = geometry.source, {side.name: side.kernels.potential for side in sides}
+    return render(
+        "tables.py.jinja",
+        dimension=geometry.dimension,
+        alpha_sign={POSITIVE: 1, NEGATIVE: -1}.get(source.domain.sign(source.alpha), 0),
+        parameters={keyword(s): (isinstance(s, Entry), v) for s, v in _parameters(source).items()},
+        requirements=conditions_text(source, Kernels(source).requirements),
+        conditions={name: conditions_text(potentials.get(name)) for name in ("primal", "dual")},
+        raises_connection={side.name: side.kernels.raises_connection for side in sides},
+        entrywise=[(s.name, k) for s in sides for k in _COMPILED if s.functions[k].entrywise],
+        ranks={side.name: _rank(side) for side in sides},
+        sides=sides,
+        compiled=compiled,
+    )
+
+
+def _literal(value: Any, indent: int = 0) -> str:
+    """A Python literal that fits the line length."""
+    margin = " " * (indent + 4)
+    if isinstance(value, str):
+        pieces = [json.dumps(value[i : i + 40], ensure_ascii=False) for i in range(0, len(value), 40)]
+        return pieces[0] if len(pieces) == 1 else "(\n" + "".join(f"{margin}{p}\n" for p in pieces) + margin[4:] + ")"
+    if not isinstance(value, dict | list | tuple):
+        return repr(value)
+    if isinstance(value, dict):
+        items = [f"{_literal(k)}: {_literal(v, indent + 4)}" for k, v in value.items()]
+    else:
+        items = [_literal(item, indent + 4) for item in value]
+    opening, closing = {dict: "{}", list: "[]", tuple: "()"}[type(value)]
+    if len(line := ", ".join(items)) < 50 and "\n" not in line:
+        return opening + line + closing
+    return opening + "\n" + "".join(f"{margin}{item},\n" for item in items) + margin[4:] + closing
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["literal"] = _literal
+    environment.globals["wrapped"] = wrapped
+    return environment

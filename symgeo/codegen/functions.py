@@ -1,0 +1,131 @@
+"""A kernel as the text of a function: on whole arrays, or in loops over the coordinates."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import sympy as sp
+
+from symgeo.codegen.kernels import Kernel
+from symgeo.codegen.lowering import Lowering
+from symgeo.codegen.statements import Program, Statement, Value
+from symgeo.symbolic.vectors import LENGTH, Entry, varies
+
+
+@dataclass
+class Loop:
+    """One pass over the coordinates, and the scalars that are computed before it."""
+
+    before: list[Statement] = field(default_factory=list)
+    loads: list[tuple[str, str, int]] = field(default_factory=list)  # target, array, row
+    body: list[Statement] = field(default_factory=list)
+    stores: list[tuple[str, int, str]] = field(default_factory=list)  # array, row, value
+
+
+class Function:
+    """What the templates need to write one kernel.
+
+    Attributes:
+        results: For each output, the name or number of each of its items' entries.
+        inputs: For each input, the names of its entries; one name if it has any length.
+    """
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        parameters: Mapping[sp.Symbol, str],
+        constants: Mapping[sp.Symbol, sp.Expr],
+    ) -> None:
+        self.kernel = kernel
+        self.any_length = isinstance(next(iter(kernel.inputs.values()))[0], Entry)
+        self.inputs = {
+            name: [f"{name}_{i + 1}" if not self.any_length else f"{name}_i" for i in range(len(vector))]
+            for name, vector in kernel.inputs.items()
+        }
+        names = {LENGTH: "d", **parameters}
+        for name, vector in kernel.inputs.items():
+            names |= dict(zip(vector, self.inputs[name]))
+        exprs = [x for output in kernel.outputs for item in output.values for x in item]
+        lower = Lowering(exprs, constants)
+        program = Program(map(lower, exprs), names)
+        self.results = {
+            output.name: [[program.named(lower(x)) for x in item] for item in output.values]
+            for output in kernel.outputs
+        }
+        self.statements = program.statements
+        self._vectors = {name for symbol, name in names.items() if isinstance(symbol, Entry)}
+        self._vectors |= {s.target for s in self.statements if s.varies}
+        values = [value for items in self.results.values() for item in items for value in item]
+        self.used = frozenset().union(*(v.uses for v in (*values, *(s.value for s in self.statements))))
+        self.parameters = [
+            (place, name, varies(symbol))
+            for place, (symbol, name) in enumerate(parameters.items())
+            if name in self.used
+        ]
+        self.slots: dict[str, int] = {}
+        self.loops = self._schedule()
+
+    @property
+    def entrywise(self) -> bool:
+        """Whether no entry depends on another, so that the layout in memory does not matter."""
+        return self.any_length and all(s.reduction in (None, "every") for s in self.statements)
+
+    def _schedule(self) -> list[Loop]:
+        """Run each statement in the first pass in which all that it uses is complete."""
+        level: dict[str, int] = {}
+
+        def first_pass(value: Value) -> int:
+            return max((level.get(name, 0) for name in value.uses), default=0)
+
+        wanted: list[tuple[int, Value, Statement | tuple[str, int]]] = []
+        for statement in self.statements:
+            level[statement.target] = first_pass(statement.value) + bool(statement.reduction)
+            if statement.reduction:
+                wanted.append((first_pass(statement.value), statement.value, statement))
+        for output in self.kernel.outputs:
+            if self.any_length and output.kind in ("vector", "vectors"):
+                for row, (value,) in enumerate(self.results[output.name]):
+                    wanted.append((first_pass(value), value, (output.name, row)))
+        loops = [Loop() for _ in range(1 + max([0, *level.values()]))]
+        for statement in self.statements:
+            if not (statement.varies or statement.reduction):
+                loops[level[statement.target]].before.append(statement)
+        computed: dict[str, Loop] = {}
+        for index, loop in enumerate(loops):
+            here = [(value, sink) for when, value, sink in wanted if when == index]
+            self._fill(loop, (value for value, _ in here), computed)
+            loop.body += [sink for _, sink in here if isinstance(sink, Statement)]
+            loop.stores += [(*sink, value.code) for value, sink in here if isinstance(sink, tuple)]
+        return loops
+
+    def _fill(self, loop: Loop, values: Iterable[Value], computed: dict[str, Loop]) -> None:
+        """Compute the entries that a pass needs, or load them if an earlier pass paid for them."""
+        needed = {name for value in values for name in value.uses} & self._vectors
+        for statement in reversed(self.statements):
+            target = statement.target
+            if target not in needed:
+                continue
+            if target in computed and statement.costly:
+                if target not in self.slots:
+                    self.slots[target] = len(self.slots)
+                    computed[target].stores.append(("scratch", self.slots[target], target))
+                loop.loads.insert(0, (target, "scratch", self.slots[target]))
+            else:
+                computed.setdefault(target, loop)
+                loop.body.insert(0, statement)
+                needed |= statement.value.uses & self._vectors
+        sources = [(names[0], name, 0) for name, names in self.inputs.items()]
+        sources += [(name, "parameters", place) for place, name, _ in self.parameters]
+        loop.loads[:0] = [source for source in sources if source[0] in needed]
+
+
+def wrapped(items: Iterable[str], opening: str, closing: str, indent: int = 4) -> str:
+    """A comma-separated list in brackets, over several lines if one is too short."""
+    joined = ", ".join(items)
+    if indent + len(opening + joined + closing) <= 100:
+        return opening + joined + closing
+    margin = " " * (indent + 4)
+    lines = textwrap.fill(f"{joined},", 100, initial_indent=margin, subsequent_indent=margin, break_on_hyphens=False)
+    return f"{opening}\n{lines}\n{' ' * indent}{closing}"

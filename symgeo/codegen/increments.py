@@ -1,0 +1,173 @@
+"""The divergence of close points, with nothing left to cancel.
+
+Each node f of the potential gets f(p) − f(q) split into its linear part and a remainder, by rules
+that never subtract nearly equal numbers. Where the points are far apart the plain difference is
+the better formula, so each rule takes whichever of the two has the smaller terms.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import sympy as sp
+
+from symgeo.codegen.nodes import Less, call, group
+from symgeo.codegen.stability import Stabiliser, Term
+from symgeo.symbolic.algebra import HYPERBOLIC
+from symgeo.symbolic.potential import Potential
+from symgeo.symbolic.vectors import Total, Vector, total
+
+# Gauss-Legendre on [0, 1], for the functions that have no rule of their own.
+_GAUSS = (
+    (0.06943184420297371, 0.17392742256872693),
+    (0.33000947820757187, 0.32607257743127307),
+    (0.66999052179242813, 0.32607257743127307),
+    (0.93056815579702629, 0.17392742256872693),
+)
+
+
+class Increment(NamedTuple):
+    """f(p) − f(q) = change = linear + remainder."""
+
+    change: sp.Expr
+    linear: sp.Expr
+    remainder: sp.Expr
+
+    def times(self, factor: sp.Expr) -> Increment:
+        """The increment of a constant multiple."""
+        return Increment(*(factor * part for part in self))
+
+
+def close_divergence(potential: Potential, stable: Stabiliser, p: Vector, q: Vector) -> sp.Expr:
+    """L_φ[p : q], accurate at every distance."""
+    rise = _Increments(potential, stable, p, q).of(potential.phi)
+    if potential.alpha == 0:
+        return _not_negative(-rise.remainder)
+    alpha, tangent = potential.alpha, group(potential.alpha * rise.linear)
+    logarithm = call("log1p", tangent)
+    curved = call("log_remainder", tangent, logarithm)
+    value = call("steadier", curved / alpha, -rise.remainder, logarithm / alpha, -rise.change)
+    return call("if_paired", tangent, _not_negative(value))
+
+
+def _not_negative(value: sp.Expr) -> sp.Expr:
+    """Unlike a maximum, this keeps the whole derivative at zero."""
+    return call("where", Less(value, 0), 0, value)
+
+
+def _steadier(first: tuple[sp.Expr, sp.Expr], second: tuple[sp.Expr, sp.Expr]) -> sp.Expr:
+    return group(first[0] + first[1]) if 0 in first else call("steadier", *first, *second)
+
+
+class _Increments:
+    def __init__(self, potential: Potential, stable: Stabiliser, p: Vector, q: Vector) -> None:
+        self._potential, self._stable, self._p, self._q = potential, stable, p, q
+        self._known = {
+            x: Increment(group(a - b), group(a - b), sp.S.Zero)
+            for x, a, b in zip(potential.coords, p, q)
+        }
+
+    def of(self, expr: sp.Expr) -> Increment:
+        if expr not in self._known:
+            self._known[expr] = Increment(*map(group, self._derive(expr)))
+        return self._known[expr]
+
+    def _ends(self, expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+        """The values at q and at p."""
+        return self._both(group(self._stable(expr)))
+
+    def _both(self, stable: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+        space = self._potential.space
+        return space.at(stable, self._q), space.at(stable, self._p)
+
+    def _derive(self, expr: sp.Expr) -> Increment:
+        coords = self._potential.coords
+        if not expr.has(*coords):
+            return Increment(sp.S.Zero, sp.S.Zero, sp.S.Zero)
+        if isinstance(expr, HYPERBOLIC) or (isinstance(expr, sp.log) and expr.has(*HYPERBOLIC)):
+            return self.of(self._potential.domain.algebra.normal(expr))
+        if expr.is_Add:
+            return Increment(*(sp.Add(*parts) for parts in zip(*map(self.of, expr.args))))
+        if isinstance(expr, Total):
+            return Increment(*map(total, self.of(expr.args[0])))
+        if expr.is_Mul:
+            constant, rest = expr.as_independent(*coords, as_Add=False)
+            if constant != 1:
+                return self.of(rest).times(group(self._stable(constant)))
+            return self._product(*expr.as_two_terms(), expr)
+        if expr.is_Pow and expr.exp.is_Integer and expr.exp != -1:
+            half = expr.exp // 2
+            return self._product(expr.base**half, expr.base ** (expr.exp - half), expr)
+        if isinstance(expr, sp.log) and self._is_log_sum_exp(expr.args[0]):
+            return self._log_sum_exp(expr.args[0])
+        return self._function(expr)
+
+    def _product(self, left: sp.Expr, right: sp.Expr, whole: sp.Expr) -> Increment:
+        u, v = self.of(left), self.of(right)
+        (u_q, _), (v_q, v_p), (start, end) = map(self._ends, (left, right, whole))
+        change = _steadier((u.change * v_p, u_q * v.change), (end, -start))
+        linear = group(u.linear * v_q + u_q * v.linear)
+        inherited = u.remainder * v_q + u_q * v.remainder
+        return Increment(change, linear, _steadier((inherited, u.change * v.change), (change, -linear)))
+
+    def _function(self, expr: sp.Expr) -> Increment:
+        """The chain rule, given the remainder of the outer function alone."""
+        start, end = self._ends(expr)
+        if isinstance(expr, sp.exp) or (expr.is_Pow and expr.exp != -1):
+            power = expr.exp * sp.log(expr.base, evaluate=False) if expr.is_Pow else expr.args[0]
+            inner, slope = self.of(power), start
+            own = call("exp_remainder", inner.change, start, end)
+        else:
+            inner, (a, b) = self.of(expr.args[0]), self._ends(expr.args[0])
+            ratio = group(inner.change / a)
+            if expr.is_Pow:
+                slope, own = -start * start, ratio * ratio / b
+            elif isinstance(expr, sp.log):
+                slope, own = 1 / a, call("log_remainder", ratio, end - start)
+            else:
+                slope, own = self._by_quadrature(expr.func, a, inner.change, start, end)
+        change = _steadier((slope * inner.change, own), (end, -start))
+        linear = group(slope * inner.linear)
+        return Increment(change, linear, _steadier((slope * inner.remainder, own), (change, -linear)))
+
+    @staticmethod
+    def _by_quadrature(
+        function: type[sp.Function], a: sp.Expr, step: sp.Expr, start: sp.Expr, end: sp.Expr
+    ) -> tuple[sp.Expr, sp.Expr]:
+        x = sp.Symbol("<x>", real=True)
+        first, second = function(x).diff(x), function(x).diff(x, 2)
+        slope = group(first.xreplace({x: a}))
+        integral = sum(
+            sp.Rational(weight * (1 - node)) * second.xreplace({x: group(a + sp.Rational(node) * step)})
+            for node, weight in _GAUSS
+        )
+        return slope, call("either_remainder", step * step * group(integral), end, start, slope * step)
+
+    def _is_log_sum_exp(self, argument: sp.Expr) -> bool:
+        domain, terms = self._potential.domain, self._stable.terms(argument) or []
+        weights = [term.weight * (1 if term.scale is None else term.scale) for term in terms]
+        return bool(terms) and all(
+            not weight.has(*self._potential.coords) and domain.is_positive(weight)
+            for weight in weights
+        )
+
+    def _log_sum_exp(self, argument: sp.Expr) -> Increment:
+        """With shares w at q and mean change m: the remainder is log Σ w·exp(change − m)."""
+        shifted, terms = self._stable.shift(argument), self._stable.terms(argument) or []
+        start, end = self._ends(sp.log(argument, evaluate=False))
+
+        def share(term: Term) -> sp.Expr:
+            return self._both(group(shifted.exponentials[term.exponent] / shifted.rest))[0]
+
+        mean, linear, inherited = (
+            group(sp.Add(*(term.added(share(term) * self.of(term.exponent)[part]) for term in terms)))
+            for part in range(3)
+        )
+        spread = []
+        for term in terms:
+            centred = group(self.of(term.exponent).change - mean)
+            moved = call("exp", self._ends(term.exponent)[1] - start - mean)
+            spread.append(term.added(call("exp_remainder", centred, share(term), moved)))
+        own = call("log1p", sp.Add(*spread))
+        change = _steadier((mean, own), (end, -start))
+        return Increment(change, linear, _steadier((inherited, own), (change, -linear)))

@@ -1,0 +1,76 @@
+"""The operations of numeric code that sympy does not have.
+
+None of them simplifies, so an expression built from them is computed in the order written.
+"""
+
+from functools import cache
+
+import sympy as sp
+
+from symgeo.symbolic.vectors import Reduction
+
+
+class Group(sp.Function):
+    """Brackets that sympy will not open."""
+
+    nargs = 1
+
+
+class Peak(Reduction):
+    """The largest entry of a vector."""
+
+
+class Every(Reduction):
+    """Whether a test holds for all the entries of a vector."""
+
+
+class Test(sp.Function):
+    """An operation whose value is true or false."""
+
+    operator: str
+
+
+class Less(Test):
+    """a < b"""
+
+    operator = "<"
+
+
+class AtMost(Test):
+    """a <= b"""
+
+    operator = "<="
+
+
+class Both(Test):
+    """All of some tests."""
+
+    operator = "&"
+
+
+class Call(sp.Function):
+    """A function of the generated module, which has the name of the subclass."""
+
+
+@cache
+def _call_type(name: str) -> type[Call]:
+    return type(name, (Call,), {})
+
+
+def call(name: str, *arguments: sp.Expr | float) -> sp.Expr:
+    """Call one of the functions in templates/primitives.py or templates/special.py."""
+    return _call_type(f"_{name}")(*arguments, evaluate=False)
+
+
+def group(expr: sp.Expr) -> sp.Expr:
+    """Keep a sum or a product together."""
+    return Group(expr) if expr.is_Add or expr.is_Mul or expr.is_Pow else expr
+
+
+def both(tests: list[sp.Expr]) -> sp.Expr:
+    """The conjunction of at least one test."""
+    distinct = list(dict.fromkeys(tests))
+    return Both(*distinct) if len(distinct) > 1 else distinct[0]
+
+
+INFINITY = sp.Symbol("_INF", positive=True)

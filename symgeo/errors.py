@@ -1,0 +1,33 @@
+"""The errors that symgeo raises."""
+
+
+class SymgeoError(Exception):
+    """Base of every error that symgeo raises."""
+
+
+class InputError(SymgeoError, ValueError):
+    """An argument or a file cannot be used."""
+
+
+class FormulaError(InputError):
+    """A formula, its domain or its symbols cannot be read."""
+
+
+class HypothesisError(InputError):
+    """A potential was refuted, so it defines no geometry to compute in."""
+
+
+class DataError(InputError):
+    """A table or an array holds a value that the analysis cannot use."""
+
+
+class ModelFileError(InputError):
+    """A saved model is damaged, or comes from a newer release."""
+
+
+class DomainError(InputError):
+    """A generated module was given a point outside the domain, or an array of the wrong shape."""
+
+
+class ConvergenceError(SymgeoError, ValueError):
+    """Some rows have no projection, or it was not reached."""

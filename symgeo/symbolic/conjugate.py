@@ -1,0 +1,219 @@
+"""The inverse of the α-Legendre map, the conjugate ψ and its domain, in closed form."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+import sympy as sp
+
+from symgeo.symbolic.algebra import size
+from symgeo.symbolic.domain import Domain, natural_conditions
+from symgeo.symbolic.equations import Equation, Solver
+from symgeo.symbolic.evaluation import UNDEFINED, Evaluator
+from symgeo.symbolic.limits import within_limit
+from symgeo.symbolic.positivity import NEGATIVE, POSITIVE
+from symgeo.symbolic.potential import Potential, log_pairing
+from symgeo.symbolic.vectors import Space, Vector, outer_totals, varies
+
+
+@lru_cache(maxsize=256)
+def dual_space(potential: Potential) -> Space:
+    """The coordinates η, marked positive where they are sure to be."""
+    symbols = potential.fresh_vector("eta")
+    return Space(
+        tuple(
+            type(symbol)(symbol.name, positive=True) if potential.domain.is_positive(x) else symbol
+            for symbol, x in zip(symbols, potential.eta)
+        )
+    )
+
+
+@lru_cache(maxsize=256)
+def conjugate_by_structure(potential: Potential) -> Potential | None:
+    """ψ, where T is separable up to shared scalars, after a linear change, or triangular.
+
+    No clock is involved, so generated code may depend on the outcome.
+    """
+    inversion = _Inversion(potential)
+    return next(filter(None, map(inversion.confirm, inversion.by_structure())), None)
+
+
+def conjugate_by_search(potential: Potential) -> Potential | None:
+    """ψ from sympy's general solver, if that ends within the time limit."""
+    inversion = _Inversion(potential)
+    return within_limit(lambda: next(filter(None, map(inversion.confirm, inversion.search())), None))
+
+
+def implicit_inverse(potential: Potential) -> Vector:
+    """T⁻¹ as unevaluated functions of η."""
+    eta = dual_space(potential).coords
+    return tuple(sp.Function(x.name, real=True)(*eta) for x in potential.coords)
+
+
+def conjugate_value(potential: Potential, eta: Vector, theta: Vector) -> sp.Expr:
+    """c(θ, η) − φ(θ), which is ψ(η) at θ = T⁻¹(η)."""
+    pairing = log_pairing(potential.alpha, potential.space.dot(theta, eta))
+    return pairing - potential.space.at(potential.phi, theta)
+
+
+class _Inversion:
+    def __init__(self, potential: Potential) -> None:
+        self._potential = potential
+        self._space, self._dual = potential.space, dual_space(potential)
+        domain = potential.domain
+        regular = domain.is_positive(potential.regularity)
+        self._domain = domain if regular else domain.restricted([potential.regularity])
+        self._samples: list[Evaluator] = []
+        for point in [*domain.samples, *itertools.islice(domain.points(spread=1.2), 10)]:
+            sample = Evaluator(point)
+            try:
+                sample.define(dict(zip(self._dual.coords, potential.eta)))
+            except UNDEFINED:
+                continue
+            self._samples.append(sample)
+
+    def by_structure(self) -> Iterator[Vector]:
+        theta, eta = sp.Matrix(self._space.coords), sp.Matrix(self._dual.coords)
+        mapped = sp.Matrix(self._potential.eta)
+        if not self._samples:
+            return
+        if (change := self._linear_change()) is not None:
+            # With ξ = Aθ, the map keeps its form: its values are A⁻ᵀη.
+            xi = sp.Matrix(self._space.vector("<xi>"))
+            self._define(dict(zip(xi, change * theta)))
+            back = dict(zip(theta, change.inv() * xi))
+            left, right = change.inv().T * mapped.xreplace(back), change.inv().T * eta
+            examples = [self._potential.phi.xreplace(back), *(sp.log(x) for x in right)]
+            if solution := self._solve(list(zip(left, right)), list(xi), examples):
+                yield tuple(back[x].xreplace(solution) for x in theta)
+        if solution := self._solve(list(zip(mapped, eta)), list(theta), [self._potential.phi]):
+            yield tuple(solution[x] for x in theta)
+
+    def search(self) -> Iterator[Vector]:
+        mapped, coords = self._potential.eta, self._space.coords
+        if outer_totals(mapped[0]) or not self._samples:
+            return
+        solver = Solver(self._samples, [])
+        try:
+            equations = [x - y for x, y in zip(mapped, self._dual.coords)]
+            solutions = sp.solve(equations, coords, dict=True, simplify=False, check=False)
+        except (NotImplementedError, sp.PolynomialError):
+            return
+        for solution in solutions:
+            if all(x in solution and solver.agree(x, solution[x]) for x in coords):
+                yield tuple(solution[x] for x in coords)
+
+    def confirm(self, inverse: Vector) -> Potential | None:
+        """Derive the dual domain, and check by substitution that `inverse` inverts T on it."""
+        potential, space = self._potential, self._space
+        domain = self._dual_domain(inverse)
+        if domain is None:
+            return None
+        inverse = tuple(map(domain.simplify, inverse))
+        domain = replace(domain, examples=inverse)
+        mapped = (space.at(entry, inverse) for entry in potential.eta)
+        if not all(domain.algebra.is_zero(x - y) for x, y in zip(mapped, self._dual.coords)):
+            return None
+        psi = domain.simplify(domain.algebra.normal(conjugate_value(potential, self._dual.coords, inverse)))
+        return Potential(self._dual, psi, potential.alpha, replace(domain, examples=(psi,)), inverse)
+
+    def _dual_domain(self, inverse: Vector) -> Domain | None:
+        """Conditions that hold on the image of T, and under which `inverse` lands in Θ."""
+        potential, solver = self._potential, Solver(self._samples, [])
+        inherited = [c for c in potential.domain.conditions if not c.has(*potential.coords)]
+        own = [c for c in self._domain.conditions if c not in inherited]
+        needed = [c for entry in inverse for c in natural_conditions(entry)]
+        if not all(map(self._holds_on_image, needed)):
+            return None
+        landing = [self._space.at(condition, inverse) for condition in own]
+        sums = (
+            base
+            for expr in (*inverse, *landing)
+            for base in solver.algebra.factors(solver.algebra.normal(expr))[1]
+        )
+        guesses = [
+            base if sign == POSITIVE else -base
+            for base in dict.fromkeys([*self._dual.coords, *sums])
+            if base.has(*self._dual.coords) and (sign := solver.sign(base)) in (POSITIVE, NEGATIVE)
+        ]
+        domain = Domain(
+            (*potential.parameters, *self._dual.coords),
+            tuple(dict.fromkeys([*inherited, *filter(self._holds_on_image, guesses), *needed])),
+            potential.domain.constants,
+        )
+        unproved = [domain.simplify(c) for c in landing if not domain.is_positive(c)]
+        if unproved and not all(
+            self._domain.algebra.is_zero(self._dual.at(entry, potential.eta) - x)
+            for entry, x in zip(inverse, potential.coords)
+        ):
+            return None
+        return domain.restricted(unproved).pruned()
+
+    def _holds_on_image(self, condition: sp.Expr) -> bool:
+        return self._domain.is_positive(self._dual.at(condition, self._potential.eta))
+
+    def _define(self, definitions: dict[sp.Expr, sp.Expr]) -> None:
+        for sample in self._samples:
+            sample.define(definitions)
+
+    def _solve(
+        self, equations: list[Equation], unknowns: list[sp.Symbol], examples: list[sp.Expr]
+    ) -> dict[sp.Symbol, sp.Expr] | None:
+        """Name the scalars that couple the equations, which leaves each with one coordinate."""
+        solver = Solver(self._samples, examples)
+        lefts = [solver.algebra.factor(left) for left, _ in equations]
+        shared = sp.Mul(
+            *(
+                factor
+                for factor in sp.Mul.make_args(lefts[0])
+                if self._couples(factor, unknowns)
+                and all(factor in sp.Mul.make_args(left) for left in lefts)
+            )
+        )
+        lefts = [left / shared for left in lefts]
+        totals = [node for node in outer_totals(lefts[0]) if node.has(*unknowns)]
+        scalars = [*totals, shared] if shared != 1 else totals
+        names = {node: sp.Symbol(f"<s{i}>", real=True) for i, node in enumerate(scalars)}
+        self._define({symbol: node for node, symbol in names.items()})
+        solver = Solver(self._samples, examples)
+        separated = [
+            (left.xreplace(names) * names.get(shared, 1), right)
+            for left, (_, right) in zip(lefts, equations)
+        ]
+        if self._space.any_length:
+            entry = solver.eliminate(separated, unknowns)
+            closing = [(node.xreplace(entry or {}), symbol) for node, symbol in names.items()]
+            rest = solver.eliminate(closing, list(names.values())) if entry else None
+            if entry is None or rest is None:
+                return None
+            return {x: solver.algebra.factor(value.xreplace(rest)) for x, value in entry.items()}
+        return solver.eliminate([*separated, *names.items()], [*unknowns, *names.values()])
+
+    def _couples(self, factor: sp.Expr, unknowns: list[sp.Symbol]) -> bool:
+        count = len(factor.free_symbols & set(unknowns))
+        return count > 0 and not varies(factor) if self._space.any_length else count > 1
+
+    def _linear_change(self) -> sp.Matrix | None:
+        """A matrix whose rows are the only linear forms through which φ depends on θ."""
+        coords = self._space.coords
+        if self._space.any_length or size(self._potential.phi) > 400:
+            return None
+        forms: dict[tuple[sp.Expr, ...], None] = {}
+
+        def collect(expr: sp.Expr) -> None:
+            slopes = [expr.diff(x) for x in coords]
+            if any(slope.has(*coords) for slope in slopes):
+                for argument in expr.args:
+                    collect(argument)
+            elif leading := next((slope for slope in slopes if slope != 0), None):
+                forms[tuple(sp.cancel(slope / leading) for slope in slopes)] = None
+
+        for term in sp.Add.make_args(self._potential.phi):
+            if term.is_Function or any(term.diff(x).has(*coords) for x in coords):
+                collect(term)
+        change = sp.Matrix(list(forms))
+        mixes = any(sum(entry != 0 for entry in form) > 1 for form in forms)
+        return change if mixes and change.is_square and change.det() != 0 else None

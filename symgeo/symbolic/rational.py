@@ -1,0 +1,312 @@
+"""Exact arithmetic on expressions, as factored rational functions of their atoms.
+
+Work is bounded by counting terms, never by a clock, so results are the same on every machine.
+Relations between atoms that are not modelled can hide a zero, but can never invent one.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import sympy as sp
+from sympy.polys.rings import PolyElement, PolyRing
+
+MAX_PRODUCT_TERMS = 20_000
+_MAX_ROOT = 12
+_MAX_DEGREE = 60
+
+Powers = dict[sp.Expr, sp.Expr]
+"""A product, as the exponent of each base. `exp(x)` has the base E."""
+
+
+class TooLargeError(Exception):
+    """An expansion would have more terms than is allowed."""
+
+
+class Factored(NamedTuple):
+    """A rational number times powers of primitive polynomials."""
+
+    coefficient: Any
+    factors: dict[PolyElement, int]
+
+
+def product(powers: Powers) -> sp.Expr:
+    """Multiply out a table of powers."""
+    return sp.Mul(*(base**exponent for base, exponent in powers.items()))
+
+
+def factorize(expr: sp.Expr) -> tuple[sp.Rational, Powers]:
+    """Cancel and factor. The coefficient is 0 if the expression vanishes identically."""
+    field = Field([expr])
+    coefficient, factors = field.convert(expr)
+    powers: Powers = defaultdict(lambda: sp.S.Zero)
+    for polynomial, multiplicity in factors.items():
+        if polynomial.is_generator:
+            base, exponent = field.atoms[field.ring.gens.index(polynomial)]
+        else:
+            base, exponent = field.expression(polynomial), sp.S.One
+        powers[base] += exponent * multiplicity
+    return sp.QQ.to_sympy(coefficient), dict(powers)
+
+
+class Field:
+    """A polynomial ring with a generator for each atom of some expressions."""
+
+    def __init__(self, exprs: Iterable[sp.Expr]) -> None:
+        multiples: dict[tuple[sp.Expr, sp.Expr], set[sp.Rational]] = defaultdict(set)
+        seen: set[sp.Expr] = set()
+        for expr in exprs:
+            for base, exponent in _leaves(expr, seen):
+                for unit, multiple in _exponent_parts(exponent):
+                    multiples[base, unit].add(multiple)
+        self._steps = {key: _choose_steps(*key, found) for key, found in multiples.items()}
+        self.atoms: list[tuple[sp.Expr, sp.Expr]] = [
+            (base, unit * step) for (base, unit), steps in self._steps.items() for step in steps
+        ]
+        self.ring = _ring(len(self.atoms))
+        self._generators = dict(zip(self.atoms, self.ring.gens))
+        self._roots = {
+            generator: (base, exponent.q)
+            for (base, exponent), generator in self._generators.items()
+            if _is_compound(base) and exponent.is_Rational and exponent.p == 1
+        }
+        self._converted: dict[sp.Expr, Factored] = {}
+
+    def convert(self, expr: sp.Expr) -> Factored:
+        """Write an expression in the generators."""
+        if expr not in self._converted:
+            self._converted[expr] = self._convert(expr)
+        return self._converted[expr]
+
+    def expression(self, polynomial: PolyElement) -> sp.Expr:
+        """Write a polynomial in the atoms again."""
+        terms = []
+        for degrees, coefficient in polynomial.items():
+            powers: Powers = defaultdict(lambda: sp.S.Zero)
+            for (base, exponent), degree in zip(self.atoms, degrees):
+                if degree:
+                    powers[base] += exponent * degree
+            terms.append(sp.QQ.to_sympy(coefficient) * product(powers))
+        return sp.Add(*terms)
+
+    def _convert(self, expr: sp.Expr) -> Factored:
+        if expr.is_Rational:
+            return Factored(sp.QQ(expr.p, expr.q), {})
+        if expr.is_Add:
+            return self._add([self.convert(term) for term in expr.args])
+        if expr.is_Mul:
+            return self._multiply((self.convert(factor), 1) for factor in expr.args)
+        if expr.is_Pow and expr.exp.is_Integer:
+            return self._multiply([(self.convert(expr.base), int(expr.exp))])
+        return self._multiply(
+            part for base, exponent in _atom_powers(expr) for part in self._power(base, exponent)
+        )
+
+    def _power(self, base: sp.Expr, exponent: sp.Expr) -> Iterator[tuple[Factored, int]]:
+        for unit, multiple in _exponent_parts(exponent):
+            steps = self._steps[base, unit]
+            counts, whole = _express(multiple, steps, unit == 1 and _is_compound(base)) or ({}, 0)
+            for step, count in counts.items():
+                yield Factored(sp.QQ.one, {self._generators[base, unit * step]: 1}), count
+            if whole:
+                yield self.convert(base), whole
+
+    def _multiply(self, parts: Iterable[tuple[Factored, int]]) -> Factored:
+        coefficient = sp.QQ.one
+        factors: dict[PolyElement, int] = defaultdict(int)
+        for part, power in parts:
+            coefficient *= part.coefficient**power
+            for polynomial, multiplicity in part.factors.items():
+                factors[polynomial] += multiplicity * power
+        for root, (base, order) in self._roots.items():
+            whole, rest = divmod(factors.get(root, 0), order)
+            if whole:
+                reduced = Factored(coefficient, {**factors, root: rest})
+                return self._multiply([(reduced, 1), (self.convert(base), whole)])
+        return Factored(coefficient, {f: m for f, m in factors.items() if m and coefficient})
+
+    def _add(self, terms: list[Factored]) -> Factored:
+        terms = [term for term in terms if term.coefficient]
+        every = dict.fromkeys(factor for term in terms for factor in term.factors)
+        common = {f: min(term.factors.get(f, 0) for term in terms) for f in every}
+        added = self.ring.zero
+        for term in terms:
+            powers = {f: term.factors.get(f, 0) - common[f] for f in every}
+            added += expand(self.ring(term.coefficient), powers)
+        denominators = [f for f in every if common[f] < 0 and not f.is_generator]
+        parts = [self._reduce(added, denominators), Factored(sp.QQ.one, common)]
+        return self._multiply((part, 1) for part in parts)
+
+    def _reduce(self, polynomial: PolyElement, divisors: list[PolyElement]) -> Factored:
+        """Replace whole powers of roots by their radicands, then factor."""
+        for root, (_, order) in self._roots.items():
+            if (degree := polynomial.degree(root)) >= order:
+                pieces = [
+                    [(split(polynomial.coeff_wrt(root, k)), 1), (Factored(sp.QQ.one, {root: 1}), k)]
+                    for k in range(degree + 1)
+                ]
+                return self._add([self._multiply(piece) for piece in pieces])
+        return split(polynomial, divisors)
+
+
+def expand(start: PolyElement, powers: dict[PolyElement, int]) -> PolyElement:
+    """Multiply polynomials out, within the limit on terms."""
+    for polynomial, power in powers.items():
+        if len(polynomial) == 1:
+            start *= polynomial**power
+            continue
+        if power > _MAX_DEGREE:
+            raise TooLargeError
+        for _ in range(power):
+            if len(start) * len(polynomial) > MAX_PRODUCT_TERMS:
+                raise TooLargeError
+            start *= polynomial
+    return start
+
+
+def split(polynomial: PolyElement, divisors: Iterable[PolyElement] = ()) -> Factored:
+    """Factor a polynomial: always by monomials and the divisors given, and fully if it is small."""
+    if not polynomial:
+        return Factored(sp.QQ.zero, {})
+    ring = polynomial.ring
+    lowest = tuple(map(min, zip(*polynomial)))
+    factors = defaultdict(int, {g: degree for g, degree in zip(ring.gens, lowest) if degree})
+    rest = polynomial.quo_term((lowest, sp.QQ.one))
+    for divisor in divisors:
+        while len(rest) > 1 and (quotient := _exact_quotient(rest, divisor)) is not None:
+            rest = quotient
+            factors[divisor] += 1
+    for factor, multiplicity in _irreducibles(rest):
+        primitive = factor.clear_denoms()[1].primitive()[1]
+        factors[primitive if primitive.LC > 0 else -primitive] += multiplicity
+    return Factored(polynomial.LC / math.prod(f.LC**m for f, m in factors.items()), dict(factors))
+
+
+def _exact_quotient(dividend: PolyElement, divisor: PolyElement) -> PolyElement | None:
+    quotient = dividend.ring.zero
+    for _ in range(MAX_PRODUCT_TERMS // len(dividend) + len(dividend)):
+        degrees = dividend.ring.monomial_div(dividend.LM, divisor.LM)
+        if degrees is None:
+            return None
+        term = (degrees, dividend.LC / divisor.LC)
+        quotient += dividend.ring({degrees: term[1]})
+        if not (dividend := dividend - divisor.mul_term(term)):
+            return quotient
+    return None
+
+
+def _irreducibles(polynomial: PolyElement) -> list[tuple[PolyElement, int]]:
+    if polynomial.is_ground:
+        return []
+    columns = {i: column for i, column in enumerate(zip(*polynomial)) if any(column)}
+    # With no monomial factor left, a variable that stands in one term, linearly, rules out factors.
+    plainly_irreducible = any(sum(column) == 1 for column in columns.values())
+    degree = max(map(sum, polynomial))
+    if plainly_irreducible or len(polynomial) > 60 or len(columns) > 8 or degree > 16:
+        return [(polynomial, 1)]
+    narrow = _ring(len(columns))(dict(zip(zip(*columns.values()), polynomial.values())))
+
+    def widen(degrees: tuple[int, ...]) -> tuple[int, ...]:
+        found = dict(zip(columns, degrees))
+        return tuple(found.get(i, 0) for i in range(polynomial.ring.ngens))
+
+    return [
+        (polynomial.ring({widen(degrees): c for degrees, c in factor.items()}), multiplicity)
+        for factor, multiplicity in _factor_list(narrow)
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _factor_list(polynomial: PolyElement) -> list[tuple[PolyElement, int]]:
+    return polynomial.factor_list()[1]
+
+
+@lru_cache(maxsize=256)
+def _ring(size: int) -> PolyRing:
+    return PolyRing([sp.Symbol(f"g{i}") for i in range(max(size, 1))], sp.QQ)
+
+
+def _is_compound(base: sp.Expr) -> bool:
+    """Whole powers of such a base are polynomials in other generators."""
+    return bool(base.is_Add or base.is_Mul or base.is_Rational or base.is_Pow)
+
+
+def _atom_powers(expr: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
+    base, exponent = (expr.base, expr.exp) if expr.is_Pow else expr.as_base_exp()
+    if base.is_Rational and base > 0:
+        return [(sp.Integer(p), exponent * n) for p, n in sp.factorrat(base, limit=1000).items()]
+    return [(base, exponent)]
+
+
+def _leaves(expr: sp.Expr, seen: set[sp.Expr]) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    if expr.is_Rational or expr in seen:
+        return
+    seen.add(expr)
+    if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
+        for argument in expr.args:
+            yield from _leaves(argument, seen)
+        return
+    for base, exponent in _atom_powers(expr):
+        yield base, exponent
+        if _is_compound(base):
+            yield from _leaves(base, seen)
+
+
+@lru_cache(maxsize=4096)
+def _exponent_parts(exponent: sp.Expr) -> tuple[tuple[sp.Expr, sp.Rational], ...]:
+    """Write an exponent as rational multiples of units: r/(r - 1) is 1 + 1/(r - 1)."""
+    if exponent.is_Rational:
+        return ((sp.S.One, exponent),)
+    if sp.count_ops(exponent) < 30 and all(abs(n.exp) < 5 for n in _whole_powers(exponent)):
+        divides = any(power.exp < 0 and power.base.is_Add for power in _whole_powers(exponent))
+        if divides and len(exponent.free_symbols) == 1 and exponent.is_rational_function():
+            terms = sp.Add.make_args(sp.apart(exponent, *exponent.free_symbols))
+            exponent = sp.Add(*map(sp.factor, terms))
+        else:
+            exponent = exponent.expand(power_exp=False, power_base=False, log=False)
+    terms = (term.as_coeff_Mul(rational=True) for term in sp.Add.make_args(exponent))
+    return tuple((unit, multiple) for multiple, unit in terms)
+
+
+def _whole_powers(expr: sp.Expr) -> list[sp.Pow]:
+    return [power for power in expr.atoms(sp.Pow) if power.exp.is_Integer]
+
+
+def _choose_steps(base: sp.Expr, unit: sp.Expr, multiples: set[sp.Rational]) -> list[sp.Rational]:
+    """Choose few exponents whose small multiples make up all the exponents of one base."""
+    order = math.lcm(*(multiple.q for multiple in multiples))
+    compound = unit == 1 and _is_compound(base)
+    if unit == 1 and order <= _MAX_ROOT:
+        return [] if compound and order == 1 else [sp.Rational(1, order)]
+    step = sp.Rational(math.gcd(*(multiple.p for multiple in multiples)), order)
+    if unit != 1 and max(map(abs, multiples)) <= _MAX_DEGREE * step:
+        return [step]
+    steps = [sp.S.One] if unit == 1 and not compound else []
+    for multiple in sorted(multiples, key=lambda value: (abs(value), value)):
+        if _express(multiple, steps, compound) is None:
+            steps.append(abs(multiple))
+    return steps
+
+
+def _express(
+    multiple: sp.Rational, steps: list[sp.Rational], compound: bool
+) -> tuple[dict[sp.Rational, int], int] | None:
+    """Count the steps in an exponent, and the whole powers of a compound base that are left."""
+    if compound and multiple.is_Integer:
+        return {}, int(multiple)
+    for step in steps:
+        count = multiple / step
+        if count.is_Integer and (step.p == 1 or abs(count) <= _MAX_DEGREE):
+            return {step: int(count)}, 0
+    if compound or 1 in steps:
+        for step in steps:
+            for small in (1, -1, 2, -2, 3, -3, 4, -4):
+                if (whole := multiple - small * step).is_Integer:
+                    if compound:
+                        return {step: small}, int(whole)
+                    return {step: small, sp.S.One: int(whole)}, 0
+    return None

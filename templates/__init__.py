@@ -1,0 +1,1 @@
+"""The text of generated modules: plain Python fragments, and Jinja for the formulas."""

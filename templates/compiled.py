@@ -1,0 +1,153 @@
+"""A side whose heavy work is compiled, each part on first use."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .formulas import _COMPILED, _RANK
+from .lane_algebra import _dot, _room
+from .lane_steps import _GROUP
+from .lanes import _LANES, _any, _load, _skip, _spread, _store, _tiles
+from .newton import _Found, _Limits
+from .pairwise import _self_dual
+from .parallel import _BLOCK_ENTRIES, _each, _entry, _threads
+from .results import Array
+from .sides import _Side
+from .sweep import _Sums
+
+
+def _frozen(array: Array) -> Array:
+    """A read-only, C-ordered view, so that each function is compiled for one signature."""
+    view = np.require(array, np.float64, "CA").view()
+    view.flags.writeable = False
+    return view
+
+
+def _filled(rows: Array) -> Array:
+    """At least one tile of rows."""
+    return _frozen(rows if len(rows) >= _LANES else np.resize(rows, (_LANES, *rows.shape[1:])))
+
+
+def _work(values: int) -> Array:
+    return np.empty((values + 1) * _LANES)
+
+
+def _share(count: int, entries: int, run: Callable[[slice], None]) -> None:
+    """Divide rows among threads, if there is enough work."""
+    pieces = min(count // _LANES, count * entries // _BLOCK_ENTRIES, 4 * _threads())
+    edges = np.linspace(0, count, max(pieces, 1) + 1).astype(int) if pieces > 1 else (0, count)
+    _each(run, map(slice, edges[:-1], edges[1:]))
+
+
+class _CompiledSide(_Side):
+    def apply(self, name: str, *rows: Array) -> tuple[Array, ...]:
+        """Run a formula on any number of rows."""
+        function, kinds, slots = _COMPILED[self.name, name]
+        count, parameters = len(rows[0]), self._table()
+        padded = max(count, _LANES)
+        shapes = {"s": (padded,), "t": (padded,), "v": (padded, self.size)}
+        results = [np.empty(shapes[kind], bool if kind == "t" else float) for kind in kinds]
+
+        def run(block: slice) -> None:
+            inputs, outputs = (_filled(array[block]) for array in rows), (r[block] for r in results)
+            function(*inputs, *outputs, parameters, _work(slots * self.size))
+
+        _share(padded, self.size, run)
+        return tuple(result[:count] for result in results)
+
+    def search_flat(self, targets: Array, frame: Array, hints: Array, limits: _Limits) -> _Found:
+        """Minimise c(x, target) − φ(x) over x = frame[0] + u @ frame[1:]."""
+        k = len(frame) - 1
+        return self._search("search_flat", (targets, hints), self._flat(frame), k, limits)
+
+    def search_inverse(self, targets: Array, start: Array, limits: _Limits) -> _Found:
+        """Minimise the same over all x."""
+        return self._search("search_inverse", (targets,), _frozen(start), self.size, limits)
+
+    def sweep(
+        self, targets: Array, weights: Array, frame: Array, hints: Array, limits: _Limits
+    ) -> _Sums:
+        """Project rows on a flat, and add up what a step of the flat needs."""
+        function, _, slots = _COMPILED[self.name, "sweep"]
+        (count, k), m = hints.shape, _RANK[self.name]
+        padded, pairs = max(count, _LANES), (k + 1) * (k + 2) // 2
+        shapes = (padded, k), (padded,), (2,), (k + 1, self.size), (pairs, self.size)
+        sums = _Sums(*map(np.zeros, shapes))
+        room = _room(self.size, k, m, slots) + (k + m + 2) ** 2 + (2 * self.size + pairs) * _GROUP
+        rows = _filled(targets), _filled(hints), _frozen(np.append(weights, np.zeros(padded - count)))
+        function(rows, self._flat(frame), self._problem(limits), sums, _work(room))
+        return sums._replace(coordinates=sums.coordinates[:count], status=sums.status[:count])
+
+    def pairwise(self, *terms: Array) -> tuple[Array, Array]:
+        """The self-dual form of the divergence for all pairs, and which rows have a NaN."""
+        p, p_terms, eta, q_terms = map(_frozen, terms)
+        if eta.shape[1] < _LANES:
+            return super().pairwise(*terms)
+        result, cancels = np.empty((len(p), eta.shape[1])), np.zeros(len(p), bool)
+
+        def run(block: slice) -> None:
+            work = _work(_PANEL * (self.size + 3))
+            _all_pairs(self.alpha, p[block], p_terms[block], eta, q_terms, result[block], cancels[block], work)
+
+        _share(len(p), eta.shape[1], run)
+        return result, cancels
+
+    def _search(self, name: str, rows: Any, where: Any, k: int, limits: _Limits) -> _Found:
+        function, _, slots = _COMPILED[self.name, name]
+        count, problem, m = len(rows[0]), self._problem(limits), _RANK[self.name]
+        padded = max(count, _LANES)
+        found = [np.empty(shape) for shape in ((padded, k), (padded, self.size), *[padded] * 4)]
+        room = _room(self.size, k, m, slots) + ((k + m + 2) ** 2 if name == "search_flat" else 0)
+
+        def run(block: slice) -> None:
+            inputs = tuple(_filled(array[block]) for array in rows)
+            function(inputs, where, problem, _Found(*(a[block] for a in found)), _work(room))
+
+        _share(padded, 8 * self.size, run)
+        return _Found(*(array[:count] for array in found))
+
+    def _table(self) -> Array:
+        """The parameters, one to a row."""
+        table = np.empty((len(self.parameters), self.size))
+        for row, value in zip(table, self.parameters):
+            row[:] = value.ravel()
+        return table
+
+    def _problem(self, limits: _Limits) -> tuple[Array, float, _Limits]:
+        return self._table(), float(self.alpha), _Limits(*map(float, limits))
+
+    @staticmethod
+    def _flat(frame: Array) -> tuple[Array, Array]:
+        products = [frame[a] * frame[a:] for a in range(1, len(frame))]
+        return _frozen(frame), _frozen(np.concatenate([frame[:0], *products]))
+
+
+_PANEL = 32  # Tiles of Q that stay in the cache while every P goes by.
+
+
+@_entry
+def _all_pairs(
+    alpha: float,
+    p: Array,
+    p_terms: Array,
+    eta: Array,
+    q_terms: Array,
+    result: Array,
+    cancels: Array,
+    work: Array,
+) -> None:
+    (d, count), panel = eta.shape, _tiles(work)
+    for first in range(0, count, _PANEL * _LANES):
+        tiles = min(_PANEL, (count - first + _LANES - 1) // _LANES)
+        for t in range(tiles):
+            column = min(first + t * _LANES, count - _LANES)
+            for i in range(d + 3):
+                panel[t * (d + 3) + i] = _load(eta[i] if i < d else q_terms[i - d], column, 0)
+        for row in range(len(p)):
+            value, size, norm = _spread(p_terms[row, 0]), p_terms[row, 1], p_terms[row, 2]
+            for t in range(tiles):
+                q = _skip(panel, t * (d + 3))
+                entry = _self_dual(_spread(alpha), _dot(q, p, row), norm * q[d + 2], value + q[d], size + q[d + 1])
+                _store(result[row], min(first + t * _LANES, count - _LANES), 0, entry)
+                cancels[row] |= _any(~(entry >= 0.0))

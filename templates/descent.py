@@ -1,0 +1,85 @@
+"""Preconditioned L-BFGS. The value never rises by more than its own rounding error."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .results import _INF, Array
+
+_MEMORY = 12
+
+
+class _Level(NamedTuple):
+    """An objective at one point."""
+
+    point: Array
+    value: float
+    noise: float
+    gradient: Array
+    precondition: Callable[[Array], Array]
+
+
+class _Descent:
+    """A search that can be paused. `evaluate(point, gain)` is None where there is no value."""
+
+    def __init__(self, evaluate: Callable[[Array, float], _Level | None], start: Array) -> None:
+        self._evaluate = evaluate
+        self._memory: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
+        self.level = evaluate(start, _INF)
+        self.history = [self.level.value if self.level else _INF]
+        self.converged = False
+        self.gain = _INF
+
+    def run(self, tol: float, max_iter: int, callback: Callable[[int, float], None] | None = None) -> None:
+        """Go on until the predicted gain is below `tol` times the value."""
+        unseen, least = 0, _INF
+        while (level := self.level) is not None:
+            direction = self._direction(level)
+            self.gain = -0.5 * float(np.vdot(level.gradient, direction))
+            # Gains too small to see in the value are pursued only while they keep shrinking.
+            unseen = unseen + 1 if 0.7 * least <= self.gain <= level.noise else 0
+            least = min(least, self.gain)
+            self.converged = self.gain <= tol * max(level.value, level.noise) or unseen > 5
+            if self.converged or len(self.history) > max_iter:
+                return
+            if (following := self._line_search(level, direction)) is not None:
+                step, change = following.point - level.point, following.gradient - level.gradient
+                if (curvature := float(np.vdot(step, change))) > 1e-6 * self.gain:
+                    self._memory.append((step, change, curvature))
+                self.level = following
+                self.history.append(following.value)
+                if callback:
+                    callback(len(self.history) - 1, following.value)
+            elif self._memory:
+                self._memory.clear()
+            else:
+                self.converged = self.gain <= 1e3 * level.noise
+                return
+
+    def _direction(self, level: _Level) -> Array:
+        direction, amounts = -level.gradient, []
+        for step, change, curvature in reversed(self._memory):
+            amounts.append(np.vdot(step, direction) / curvature)
+            direction = direction - amounts[-1] * change
+        direction = level.precondition(direction)
+        if self._memory:
+            _, change, curvature = self._memory[-1]
+            direction = direction * (curvature / np.vdot(change, level.precondition(change)))
+        for (step, change, curvature), amount in zip(self._memory, reversed(amounts)):
+            direction = direction + (amount - np.vdot(change, direction) / curvature) * step
+        return direction
+
+    def _line_search(self, level: _Level, direction: Array) -> _Level | None:
+        length = 1.0
+        while length > 1e-12:
+            trial = self._evaluate(level.point + length * direction, length * self.gain)
+            if trial is None:
+                length *= 0.3
+                continue
+            excess = trial.value - level.value + 2.0 * length * self.gain
+            if trial.value <= level.value - 2e-4 * length * self.gain + level.noise:
+                return trial
+            length *= min(max(length * self.gain / excess, 0.1), 0.5)
+        return None

@@ -1,0 +1,170 @@
+"""A Numba type that holds one number for each of several rows, in the processor's vector lanes.
+
+Numba does not vectorise a loop that calls exp or log, or that runs until convergence. With this
+type such code is written as if for one row, and runs for all the lanes at once.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core.typeconv import Conversion
+from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model, type_callable
+
+from .primitives import _absolute, _maximum, _minimum, _reciprocal, _sqrt, _square, _where
+
+_LANES = 16
+_DOUBLES = ir.VectorType(ir.DoubleType(), _LANES)
+_INTEGERS = ir.VectorType(ir.IntType(64), _LANES)
+_BITS = ir.VectorType(ir.IntType(1), _LANES)
+_INDEX = ir.IntType(32)
+
+
+class _Packed(types.Type):
+    def __init__(self, name: str, layout: Any) -> None:
+        super().__init__(name)
+        self.layout = layout
+
+    def can_convert_from(self, context: Any, other: Any) -> Any:
+        """A plain number stands for that number in every lane."""
+        is_number = isinstance(other, types.Float | types.Integer)
+        return Conversion.safe if is_number and self.layout is _DOUBLES else None
+
+
+_lanes, _mask = _Packed("lanes", _DOUBLES), _Packed("mask", _BITS)
+_tile = types.CPointer(_lanes)
+register_model(_Packed)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.layout))
+
+
+def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    number = context.cast(builder, value, source, types.float64)
+    first = builder.insert_element(_DOUBLES(ir.Undefined), number, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, _LANES)(None))
+
+
+def _define(function: Any, signature: Any, emit: Callable[..., Any]) -> None:
+    """Give a function an LLVM instruction, for when some argument has lanes."""
+
+    def fits(*given: Any) -> Any:
+        pairs = list(zip(given, signature.args))
+        usable = all(kind == wanted or wanted.can_convert_from(None, kind) for kind, wanted in pairs)
+        return signature if usable and any(kind == wanted for kind, wanted in pairs) else None
+
+    typers = lambda a: fits(a), lambda a, b: fits(a, b), lambda a, b, c: fits(a, b, c)
+    type_callable(function)(lambda context: typers[len(signature.args) - 1])
+    lower_builtin(function, *signature.args)(lambda context, builder, _, args: emit(builder, *args))
+
+
+def _llvm(builder: Any, name: str, value: Any) -> Any:
+    kind, full = ir.FunctionType(_DOUBLES, [_DOUBLES]), f"llvm.{name}.v{_LANES}f64"
+    return builder.call(builder.module.globals.get(full) or ir.Function(builder.module, kind, full), [value])
+
+
+def _define_operators() -> None:
+    lower_cast(types.Number, _lanes)(_broadcast)
+    unary, binary = _lanes(_lanes), _lanes(_lanes, _lanes)
+    for name, instruction in ("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv"):
+        for function in getattr(operator, name), getattr(operator, f"i{name}"):
+            _define(function, binary, lambda b, x, y, i=instruction: getattr(b, i)(x, y, flags=["contract"]))
+    for name, test in ("lt", "<"), ("le", "<="), ("gt", ">"), ("ge", ">="), ("eq", "=="):
+        _define(getattr(operator, name), _mask(_lanes, _lanes), lambda b, x, y, t=test: b.fcmp_ordered(t, x, y))
+    _define(operator.and_, _mask(_mask, _mask), lambda b, x, y: b.and_(x, y))
+    _define(operator.or_, _mask(_mask, _mask), lambda b, x, y: b.or_(x, y))
+    _define(operator.invert, _mask(_mask), lambda b, x: b.not_(x))
+    _define(operator.neg, unary, lambda b, x: b.fneg(x))
+    _define(_absolute, unary, lambda b, x: _llvm(b, "fabs", x))
+    _define(_sqrt, unary, lambda b, x: _llvm(b, "sqrt", x))
+    _define(_square, unary, lambda b, x: b.fmul(x, x, flags=["contract"]))
+    _define(_reciprocal, unary, lambda b, x: b.fdiv(_DOUBLES(1.0), x))
+    _define(_maximum, binary, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), y, x))
+    _define(_minimum, binary, lambda b, x, y: b.select(b.fcmp_ordered("<", y, x), y, x))
+    _define(_where, _lanes(_mask, _lanes, _lanes), lambda b, test, x, y: b.select(test, x, y))
+
+
+_define_operators()
+
+
+@intrinsic
+def _spread(_: Any, number: Any) -> Any:
+    return _lanes(_lanes), lambda context, builder, signature, args: args[0]
+
+
+@intrinsic
+def _any(_: Any, mask: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(args[0], ir.IntType(_LANES))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(_mask), emit
+
+
+@intrinsic
+def _lane_numbers(_: Any) -> Any:
+    return _lanes(), lambda *_: _DOUBLES([float(lane) for lane in range(_LANES)])
+
+
+@intrinsic
+def _add_lanes(_: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        total = args[0]
+        while half := total.type.count // 2:
+            picks = (ir.VectorType(_INDEX, half)(list(range(k, k + half))) for k in (0, half))
+            total = builder.fadd(*(builder.shuffle_vector(total, total, pick) for pick in picks))
+        return builder.extract_element(total, _INDEX(0))
+
+    return types.float64(_lanes), emit
+
+
+@intrinsic
+def _tiles(_: Any, work: Any) -> Any:
+    """See an array as a row of lane values, from its first aligned address."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = context.get_value_type(types.intp)
+        address = builder.ptrtoint(context.make_array(work)(context, builder, args[0]).data, word)
+        aligned = builder.and_(builder.add(address, word(8 * _LANES - 1)), word(-8 * _LANES))
+        return builder.inttoptr(aligned, context.get_value_type(_tile))
+
+    return _tile(work), emit
+
+
+@intrinsic
+def _skip(_: Any, tile: Any, count: Any) -> Any:
+    return _tile(_tile, types.intp), lambda context, builder, _, args: builder.gep(args[0], args[1:])
+
+
+def _cells(context: Any, builder: Any, kind: Any, array: Any, row: Any, column: Any) -> list[Any]:
+    """The addresses of one column in consecutive rows of a C-ordered array."""
+    view = context.make_array(kind)(context, builder, array)
+    width = builder.extract_value(view.shape, 1) if kind.ndim == 2 else row.type(1)
+    first = builder.gep(view.data, [builder.add(builder.mul(row, width), column)])
+    return [builder.gep(first, [builder.mul(width, row.type(lane))]) for lane in range(_LANES)]
+
+
+@intrinsic
+def _load(_: Any, array: Any, row: Any, column: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        cells, value = _cells(context, builder, array, *args), _DOUBLES(ir.Undefined)
+        if array.ndim == 1:
+            return builder.load(builder.bitcast(cells[0], _DOUBLES.as_pointer()), align=8)
+        for lane, cell in enumerate(cells):
+            value = builder.insert_element(value, builder.load(cell), _INDEX(lane))
+        return value
+
+    return _lanes(array, types.intp, types.intp), emit
+
+
+@intrinsic
+def _store(_: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        cells, packed = _cells(context, builder, array, *args[:3]), args[3]
+        if value == _mask:
+            packed = builder.zext(packed, ir.VectorType(ir.IntType(8), _LANES))
+        if array.ndim == 1:
+            builder.store(packed, builder.bitcast(cells[0], packed.type.as_pointer()), align=1)
+        for lane, cell in enumerate(cells if array.ndim == 2 else ()):
+            builder.store(builder.extract_element(packed, _INDEX(lane)), cell)
+
+    return types.void(array, types.intp, types.intp, _mask if value == _mask else _lanes), emit

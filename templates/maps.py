@@ -1,0 +1,76 @@
+"""Pointwise maps. Points lie along the last axis, and leading axes broadcast."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arguments import _bind, _checked, _masked, _require, _require_finite, _rows, _shaped
+from .numpy_backend import _concrete, _quietly, _staged, _where_needed, xp
+from .results import Array
+from .sides import _Side
+
+
+def _evaluate(kernel: str, name: str, value: ArrayLike, parameters: dict[str, Any]) -> Array:
+    shape, rows = _rows(**{name: value})
+    with _quietly():
+        side = _bind(rows.shape[1], parameters, dual=name == "eta")
+        *results, inside = side.apply(kernel, rows)
+    if not results:
+        return _shaped(inside, shape)
+    _require(inside, side, name, rows, shape)
+    return _shaped(_masked(inside, results[0]), shape)
+
+
+def potential(theta: ArrayLike, **parameters: Any) -> Array:
+    """φ(θ), shape (...)."""
+    return _evaluate("value", "theta", theta, parameters)
+
+
+def conjugate(eta: ArrayLike, **parameters: Any) -> Array:
+    """The α-conjugate ψ(η), shape (...)."""
+    return _evaluate("value", "eta", eta, parameters)
+
+
+def to_dual(theta: ArrayLike, **parameters: Any) -> Array:
+    """η = T(θ), shape (..., d)."""
+    return _evaluate("map", "theta", theta, parameters)
+
+
+def to_primal(eta: ArrayLike, **parameters: Any) -> Array:
+    """θ = T⁻¹(η), shape (..., d)."""
+    return _evaluate("map", "eta", eta, parameters)
+
+
+def in_domain(theta: ArrayLike, **parameters: Any) -> Array:
+    """Whether each θ is in the domain, shape (...)."""
+    return _evaluate("inside", "theta", theta, parameters)
+
+
+def in_dual_domain(eta: ArrayLike, **parameters: Any) -> Array:
+    """Whether each η is T of a point in the domain, shape (...)."""
+    return _evaluate("inside", "eta", eta, parameters)
+
+
+@_staged
+def _divergence(side: _Side, p: Array, q: Array) -> Array:
+    """The defining formula, and exact remainders where it cancels. NaN outside the domain."""
+
+    def close(p: Array, q: Array) -> tuple[Array, ...]:
+        return side.apply("close_divergence", p, q)
+
+    (value,) = side.apply("divergence", p, q)
+    return _where_needed(xp.isnan(value), close, (p, q), (value,))[0]
+
+
+def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Array:
+    """D[P : Q] = L_φ[θ_P : θ_Q], shape (...). For α < 0 it may be infinite."""
+    shape, p, q = _rows(theta_p=theta_p, theta_q=theta_q)
+    with _quietly():
+        side = _bind(p.shape[1], parameters)
+        value = _divergence(side, p, q)
+        if (known := _concrete(value)) is not None and np.isnan(known.max(initial=0.0)):
+            _checked(side, "theta_p", p, shape)
+            _checked(side, "theta_q", q, shape)
+            _require_finite(~np.isnan(known), "the divergence", shape)
+    return _shaped(value, shape)

@@ -1,0 +1,233 @@
+"""L^(α)-PCA: the flat that minimises the summed divergence of the rows from their projections."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arguments import _bind, _listing, _points, _require
+from .centre import _centre
+from .descent import _Descent
+from .formulas import _CONDITIONS, _DIMENSION
+from .numpy_backend import _on_host
+from .results import _BOUNDARY, _CONVERGED, _REMEDIES, Array, ConvergenceError, DomainError
+from .rows import Rows, _add_up, _run
+from .sides import _Side
+from .starts import _best_start
+from .subspace import _SubspaceLoss, _Tangent
+
+# A row on the boundary may have its projection at infinity. It is moved this share of the way to
+# the centre before it is projected. Its divergence is measured from where it was.
+_PULL = 1e-3
+
+
+class PCAFit(NamedTuple):
+    """A fitted flat, in θ if `subspace` is "primal" and in η if it is "dual".
+
+    Attributes:
+        origin: The projection of the centre on the flat, shape (d,).
+        basis: Shape (k, d). It is orthonormal in the metric at the origin.
+        coordinates: Each row's projection is `origin + coordinates @ basis`. Shape (n, k).
+        loss: The weighted sum of `divergences`.
+        converged: Whether the flat and every row converged.
+        scores: Shape (n, k). They do not depend on the chart, are uncorrelated, and are in order
+            of variance. Each is signed so that its longer tail is positive.
+        divergences: Of each row from its projection, shape (n,).
+        null_loss: The loss with no components.
+        centre: The fit with no components, in the coordinates that are conjugate to the flat's.
+        history: The objective on all the rows, before the first step and after each.
+        subspace: "primal" or "dual".
+    """
+
+    origin: Array
+    basis: Array
+    coordinates: Array
+    loss: float
+    converged: bool
+    scores: Array
+    divergences: Array
+    null_loss: float
+    centre: Array
+    history: Array
+    subspace: str
+
+
+def fit_pca(
+    eta: ArrayLike | Rows,
+    n_components: int,
+    *,
+    subspace: str = "primal",
+    weights: ArrayLike | None = None,
+    n_init: int = 10,
+    tol: float = 1e-12,
+    max_iter: int = 2000,
+    seed: int = 0,
+    callback: Callable[[int, float], None] | None = None,
+    **parameters: Any,
+) -> PCAFit:
+    """Fit a flat of dimension `n_components` to rows of η.
+
+    Args:
+        eta: Shape (n, d). Rows may lie on the boundary of the dual domain, if ψ is finite there.
+        n_components: From 0 to d.
+        subspace: "primal" for a flat in θ, or "dual" for a flat in η.
+        weights: One for each row.
+        n_init: The number of starts.
+        tol: The fit ends when a step would gain less than this share of the loss.
+        max_iter: The most steps of the flat.
+        seed: For the starts. The same seed gives the same fit.
+        callback: Called with the number and the objective of each step.
+    """
+    with _on_host():
+        rows = _as_rows(eta, weights)
+        side = _fitting_side(rows.shape[1], subspace, parameters)
+        k = _count("n_components", n_components, 0, side.size)
+        n_init, max_iter = _count("n_init", n_init, 1), _count("max_iter", max_iter, 1)
+        weight, conjugates, total, on_boundary = _survey_rows(side, rows)
+        _require_interior(side, total / weight)
+        centre = _centre(side, rows, weight, conjugates, total / weight)
+        image = np.asarray(side.apply("map", centre[None])[0])[0]
+        if on_boundary:
+            conjugates = _add_up(_run(rows, "pull", side, image, _PULL))[1]
+        null = _locate_rows(side, rows, centre[None], None)
+        frame = _best_start(side, rows, centre, k, n_init, max_iter, np.random.default_rng(seed)) if k else centre[None]
+        history, converged, regauge = [float(null[3] @ null[1]) if k == 0 else 0.0], True, None
+        if 0 < k < side.size:
+            loss = _SubspaceLoss(side, rows, weight, conjugates, k)
+            descent = _Descent(loss, frame)
+            descent.run(tol, max_iter, callback)
+            if descent.level is None:
+                raise ConvergenceError("no flat was found at a finite divergence from all the rows")
+            frame, regauge = loss.gauge @ descent.level.point, loss.regauge(loss.gauge)
+            history, converged = descent.history, descent.converged
+        coordinates, divergences, status, shares = _locate_rows(side, rows, frame, regauge)
+        frame, coordinates, scores = _canonical(side, frame, image, coordinates, shares)
+    return PCAFit(
+        frame[0],
+        frame[1:],
+        coordinates,
+        float(shares[shares > 0] @ divergences[shares > 0]),
+        converged and not status[shares > 0].any(),
+        scores,
+        divergences,
+        float(shares[shares > 0] @ null[1][shares > 0]),
+        image,
+        np.array(history),
+        subspace,
+    )
+
+
+def pca_scores(eta: ArrayLike | Rows, fit: Any, **parameters: Any) -> tuple[Array, Array]:
+    """The scores (n, k) and divergences (n,) of rows of η.
+
+    `fit` needs only the `origin`, `basis`, `centre` and `subspace` of a `PCAFit`.
+    """
+    with _on_host():
+        rows, frame = _as_rows(eta, None), np.vstack([fit.origin, fit.basis])
+        side = _fitting_side(len(fit.origin), fit.subspace, parameters)
+        if rows.shape[1] != side.size:
+            raise DomainError(f"eta must have {side.size} columns, not {rows.shape[1]}")
+        if _survey_rows(side, rows)[3]:
+            _run(rows, "pull", side, fit.centre, _PULL)
+        coordinates, divergences, status, _ = _locate_rows(side, rows, frame, None)
+        # A row whose best fit is at the edge of the domain is scored by the nearest point found.
+        for code in set(np.unique(status)) - {_CONVERGED, _BOUNDARY}:
+            place = _listing(np.flatnonzero(status == code), status.shape)
+            raise ConvergenceError(f"At {place}, {_REMEDIES[code]}.")
+        return coordinates / (1.0 + coordinates @ _slope(side, frame))[:, None], divergences
+
+
+def pca_points(scores: ArrayLike, fit: Any, **parameters: Any) -> Array:
+    """The rows of η that have these scores: the inverse of `pca_scores` on the fitted flat."""
+    with _on_host():
+        frame, given = np.vstack([fit.origin, fit.basis]), np.asarray(scores, dtype=float)
+        if given.ndim != 2 or given.shape[1] != len(fit.basis):
+            raise DomainError(f"scores must have shape (n, {len(fit.basis)}), not {given.shape}")
+        side = _fitting_side(len(fit.origin), fit.subspace, parameters)
+        points = frame[0] + given / (1.0 - given @ _slope(side, frame))[:, None] @ frame[1:]
+        images, inside = side.apply("map", points)
+        _require(inside, side, "the point with these scores", points, (len(points),))
+        return np.asarray(images if fit.subspace == "primal" else points)
+
+
+def _count(name: str, value: Any, least: int, most: int | None = None) -> int:
+    if not isinstance(value, int | np.integer) or value < least or value > (most or value):
+        bounds = f"from {least} to {most}" if most else f"of at least {least}"
+        raise DomainError(f"{name} must be an integer {bounds}, not {value!r}")
+    return int(value)
+
+
+def _fitting_side(size: int, subspace: str, parameters: dict[str, Any]) -> _Side:
+    if subspace not in ("primal", "dual"):
+        raise DomainError(f'subspace must be "primal" or "dual", not {subspace!r}')
+    if _DIMENSION not in (None, size):
+        raise DomainError(f"this geometry has {_DIMENSION} coordinates, but the data has {size}")
+    return _bind(size, parameters, dual=subspace == "dual")
+
+
+def _as_rows(eta: Any, weights: Any) -> Rows:
+    if hasattr(eta, "run"):
+        return eta
+    data = eta if isinstance(eta, np.ndarray) and eta.dtype.kind in "fiu" else np.asarray(_points("eta", eta))
+    if data.ndim != 2 or not data.size:
+        raise DomainError(f"eta must have shape (n, d), with at least one row, not {data.shape}")
+    if weights is not None:
+        weights = np.asarray(weights, dtype=float)
+        if weights.shape != data.shape[:1] or not (weights.min() >= 0 < weights.sum() < np.inf):
+            raise DomainError(f"weights must be {len(data)} finite numbers >= 0, not all zero")
+    return Rows(data, weights)
+
+
+def _survey_rows(side: _Side, rows: Rows) -> list[Any]:
+    outside, examples, sums = zip(*_run(rows, "survey", side))
+    if len(failed := np.concatenate(outside)):
+        example = next(row for row in examples if row is not None)[0]
+        raise DomainError(
+            f"eta is outside the dual domain at {_listing(failed, rows.shape[:1])}. It is "
+            f"{np.array2string(example, threshold=8)}. The domain is: {_CONDITIONS['dual']}."
+        )
+    return _add_up(list(sums))
+
+
+def _require_interior(side: _Side, mean: Array) -> None:
+    """If even the mean is on the boundary, some coordinate never leaves it."""
+    if np.asarray(side.other.apply("extended", mean[None])[2])[0] <= 0:
+        nudged = mean + 1e-3 * (np.asarray(side.other.anchor()) - mean)
+        trials = np.where(np.eye(min(side.size, 2000), side.size, dtype=bool), mean, nudged)
+        columns = np.flatnonzero(np.asarray(side.other.apply("extended", trials)[2]) == 0)
+        place = f" in column {columns[0]}" if len(columns) else ""
+        raise DomainError(f"every row is on the boundary of the domain{place}, so no fit is finite")
+
+
+def _locate_rows(side: _Side, rows: Rows, frame: Array, regauge: Array | None) -> list[Array]:
+    return list(map(np.concatenate, zip(*_run(rows, "locate", side, frame, regauge))))
+
+
+def _slope(side: _Side, frame: Array) -> Array:
+    """α Dφ along the basis, at the origin."""
+    return float(side.alpha) * frame[1:] @ np.asarray(side.local(frame[:1].T).gradient)[:, 0]
+
+
+def _canonical(
+    side: _Side, frame: Array, centre: Array, coordinates: Array, weights: Array
+) -> tuple[Array, Array, Array]:
+    """Move the origin to the centre's projection, and turn the basis to the principal axes."""
+    shift = _locate_rows(side, Rows.of_targets(centre[None], np.ones(1)), frame, None)[0][0]
+    origin = frame[0] + shift @ frame[1:]
+    coordinates -= shift
+    denominators = 1.0 + coordinates @ _slope(side, np.vstack([origin, frame[1:]]))
+    # With Rᵀ R the metric of the basis, u Rᵀ are coordinates in an orthonormal one.
+    change = np.linalg.qr(_Tangent(side, origin).whiten(frame[1:]).T, mode="r").T
+    shares = weights / weights.sum()
+    centred = coordinates / denominators[:, None] @ change
+    centred -= shares @ centred
+    turn = np.linalg.eigh(centred.T @ (centred * shares[:, None]))[1][:, ::-1]
+    basis = np.linalg.solve(change @ turn, frame[1:])
+    signs = np.ones(len(basis))
+    for a, axis in enumerate(basis):
+        score = centred @ turn[:, a]
+        skew, scale = shares @ (score * score * score), (shares @ (score * score)) ** 1.5
+        signs[a] = np.sign(skew if abs(skew) > 1e-6 * scale else axis[np.abs(axis).argmax()])
+    coordinates = coordinates @ (change @ turn * signs)
+    return np.vstack([origin, basis * signs[:, None]]), coordinates, coordinates / denominators[:, None]

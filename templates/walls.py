@@ -1,0 +1,122 @@
+"""Interior-point searches, for when the edge of the domain is in the way."""
+
+from collections.abc import Callable
+from functools import partial
+
+from .formulas import _ALPHA_SIGN
+from .local import _Local
+from .newton import _Found, _Limits, _limits, _minimise, _solve_positive, _Trial
+from .numpy_backend import _iterate, _where_needed, xp
+from .results import _BOUNDARY, _CONVERGED, _MISSES_DOMAIN, _RUNNING, Array
+from .sides import _Side
+
+
+def _rough_limits() -> _Limits:
+    return _limits(60)._replace(decrement=1e-3, stride=1e30)
+
+
+def _along_walls(
+    side: _Side,
+    step: Callable[..., _Trial],
+    place: Callable[[Array], Array],
+    start: Array,
+    targets: Array,
+    found: _Found,
+    limits: _Limits,
+) -> _Found:
+    """Search again for the rows that ran into a wall, or had no finite value at the start.
+
+    A wall at which the potential is not steep can stop Newton's method short of a minimum that
+    lies inside. A barrier whose weight falls to zero leads past it.
+    """
+
+    def with_barrier(u: Array, target: Array, weight: Array) -> _Trial:
+        def local(points: Array) -> _Local:
+            return side.local(points).plus(weight, side.local(points, "barrier"))
+
+        trial = step(local, u, target)
+        return trial._replace(value=trial.value / weight, magnitude=trial.magnitude / weight, decrement=trial.decrement / weight)
+
+    def advance(state: tuple[Array, ...]) -> tuple[Array, ...]:
+        _, rounds, u, target, weight = state
+        u = _minimise(with_barrier, u, 0.0 * u, (target, weight), _rough_limits())[0]
+        return xp.where(rounds < 8, _RUNNING, _CONVERGED), rounds + 1, u, target, weight / 20.0
+
+    def retry(rows: Array, scale: Array) -> _Found:
+        target, zero = rows.T, xp.zeros(len(rows))
+        u = start[:, None] + zero
+        if _ALPHA_SIGN < 0:
+            u = _paired_start(side, place, u, target)
+        u = _iterate(advance, (zero + _RUNNING, zero, u, target, scale))[2]
+        u, search = _minimise(partial(step, side.local), u, 0.0 * u, (target,), limits)
+        return _Found(u.T, place(u).T, search.status, search.value, search.magnitude, search.decrement)
+
+    pressed = (found.status == _BOUNDARY) & (found.decrement > limits.small * (1.0 + found.magnitude))
+    needed = pressed | ((found.status == _MISSES_DOMAIN) & (_ALPHA_SIGN < 0))
+    scale = xp.where(pressed, 0.1 * xp.minimum(found.decrement, found.magnitude), 1e-3)
+    return _Found(*_where_needed(needed, retry, (targets, scale), found))
+
+
+def _paired_start(side: _Side, place: Callable[[Array], Array], u: Array, target: Array) -> Array:
+    """For α < 0, move to where Π = 1 + α x·target is positive, and the divergence finite."""
+    origin = place(xp.zeros((len(u), 1)))
+    basis = (place(xp.eye(len(u))) - origin).T
+    offset = 1.0 + side.alpha * (origin * target).sum(axis=0)
+    return _cross(side, origin[:, 0], basis, u, -offset, -side.alpha * basis @ target)
+
+
+def _cross(side: _Side, origin: Array, basis: Array, u: Array, offset: Array, cost: Array) -> Array:
+    """From u, inside the domain, seek offset + cost·u < 0 without leaving it."""
+    first = origin[:, None] + basis.T @ u
+    spread = xp.abs(first) + xp.abs(origin[:, None]) + side.local(first).diagonal ** -0.5
+
+    def evaluate(u: Array, push: Array, first: Array, stiffness: Array) -> _Trial:
+        # The quadratic term keeps the minimum finite in a domain that is not bounded.
+        points = origin[:, None] + basis.T @ u
+        near, gap = side.local(points, "barrier"), points - first
+        slope, form = near._replace(diagonal=near.diagonal + stiffness).restrict(basis)
+        descent = slope - push - basis @ (stiffness * gap)
+        form = form + 1e-8 * xp.eye(len(basis))[:, :, None] * form
+        step, linear = _solve_positive(form, descent), (push * u).sum(axis=0)
+        value = linear + 0.5 * (stiffness * gap * gap).sum(axis=0) - near.value
+        decrement = (descent * step).sum(axis=0)
+        return _Trial(value, xp.abs(linear) + near.magnitude, decrement, 0.0 * value, step, 0.0 * value)
+
+    def status(u: Array, offset: Array, cost: Array, weight: Array) -> Array:
+        crossed = offset + (cost * u).sum(axis=0) < 0.0
+        return xp.where(crossed, _CONVERGED, xp.where(weight < 1e24, _RUNNING, _MISSES_DOMAIN))
+
+    def advance(state: tuple[Array, ...]) -> tuple[Array, ...]:
+        previous, weight, u, offset, cost, *rest = state
+        push = weight * cost / (1.0 + xp.abs(offset))
+        moved = _minimise(evaluate, u, 0.0 * u, (push, *rest), _rough_limits())[0]
+        u = xp.where(previous == _RUNNING, moved, u)
+        return status(u, offset, cost, weight), 8.0 * weight, u, offset, cost, *rest
+
+    weight = xp.ones(u.shape[1])
+    state = status(u, offset, cost, weight), weight, u, offset, cost, first, spread**-2.0
+    return _iterate(advance, state)[2]
+
+
+def _feasible_start(side: _Side, origin: Array, basis: Array) -> Array:
+    """Coordinates of a point of a flat that is inside the domain, if there is one."""
+
+    def is_inside(u: Array) -> Array:
+        near = side.local((origin + u @ basis).T)
+        return xp.isfinite(near.value + near.diagonal.sum(axis=0))
+
+    def nearest_to_anchor(_: Array) -> tuple[Array]:
+        anchor = side.anchor()
+        scaled = basis * side.local(anchor[:, None]).diagonal[:, 0]
+        u = _solve_positive((scaled @ basis.T)[..., None], scaled @ (anchor - origin)[:, None]).T
+        return _where_needed(~is_inside(u), partial(from_anchor, anchor), (u,), (u,))[:1]
+
+    def from_anchor(anchor: Array, u: Array) -> tuple[Array]:
+        """Let the flat pass through the anchor at τ = 1, and slide it back to τ = 0."""
+        base = origin + u[0] @ basis
+        widened, last = xp.vstack([basis, anchor - base]), xp.eye(len(basis) + 1)[:, -1:]
+        moved = _cross(side, base, widened, last, xp.zeros(1), last)
+        return (u + (moved[:-1] / (1.0 - xp.minimum(moved[-1], 0.0))).T,)
+
+    zero = xp.zeros((1, len(basis)))
+    return _where_needed(~is_inside(zero), nearest_to_anchor, (zero,), (zero,))[0][0]
