@@ -15,21 +15,66 @@ from symgeo.errors import (
 )
 
 if TYPE_CHECKING:
-    from symgeo import catalog
+    from symgeo import catalog, datasets, plotting
+    from symgeo.analysis.compositional import CompositionalPCA
+    from symgeo.analysis.pca import PCA
+    from symgeo.analysis.perturbation import DirichletPerturbation
+    from symgeo.analysis.selection import choose_components
+    from symgeo.analysis.storage import load
+    from symgeo.divergence import Divergence
+    from symgeo.family import Family
     from symgeo.geometry import Geometry
+    from symgeo.proofs.claims import prove
+    from symgeo.proofs.verdicts import Report, Verdict
+    from symgeo.symbolic.limits import time_limit
+    from symgeo.symbolic.vectors import Total
 
 __version__ = "0.1.0"
 
-# Each name is imported on first use, so that `import symgeo` costs almost nothing.
-_HOMES = {
-    "Geometry": "geometry",
-}
-_MODULES = ("catalog", "plotting")
-
 __all__ = [
+    "PCA",
+    "CompositionalPCA",
     "ConvergenceError",
+    "DataError",
+    "DirichletPerturbation",
+    "Divergence",
+    "DomainError",
+    "Family",
+    "FormulaError",
     "Geometry",
+    "HypothesisError",
+    "InputError",
+    "ModelFileError",
+    "Report",
+    "SymgeoError",
+    "Total",
+    "Verdict",
+    "catalog",
+    "choose_components",
+    "datasets",
+    "load",
+    "plotting",
+    "prove",
+    "time_limit",
 ]
+
+# Each of these is imported on first use, so that `import symgeo` costs almost nothing.
+_MODULES = ("catalog", "datasets", "plotting")
+_HOMES = {
+    "CompositionalPCA": "analysis.compositional",
+    "DirichletPerturbation": "analysis.perturbation",
+    "Divergence": "divergence",
+    "Family": "family",
+    "Geometry": "geometry",
+    "PCA": "analysis.pca",
+    "Report": "proofs.verdicts",
+    "Total": "symbolic.vectors",
+    "Verdict": "proofs.verdicts",
+    "choose_components": "analysis.selection",
+    "load": "analysis.storage",
+    "prove": "proofs.claims",
+    "time_limit": "symbolic.limits",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -18,7 +18,23 @@ class HypothesisError(InputError):
 
 
 class DataError(InputError):
-    """A table or an array holds a value that the analysis cannot use."""
+    """A table or an array holds a value that the analysis cannot use.
+
+    Attributes:
+        row: The number of the row at fault, from 0, if there is one.
+        detail: The message without the row.
+    """
+
+    row: int | None = None
+    detail: str = ""
+
+    @classmethod
+    def at(cls, row: int, column: str | None, problem: str) -> "DataError":
+        """The error for one cell, or for a whole row."""
+        detail = f", {column}: {problem}." if column else f": {problem}."
+        error = cls(f"row {row}{detail}")
+        error.row, error.detail = row, detail
+        return error
 
 
 class ModelFileError(InputError):

@@ -4,20 +4,25 @@ from __future__ import annotations
 
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import Self
 
 import sympy as sp
 
+from symgeo.codegen import cache
+from symgeo.divergence import Divergence
+from symgeo.errors import InputError
 from symgeo.files import StrPath, write_text
+from symgeo.proofs import suite
+from symgeo.proofs.verdicts import Report
+from symgeo.symbolic.general import Unspecified
 from symgeo.symbolic.declarations import Conditions, Expression, Names, Parameters
 from symgeo.symbolic.definition import define_potential
 from symgeo.symbolic.manifold import Manifold
+from symgeo.symbolic.potential import Potential
+from symgeo.symbolic.statements import Statements
 
-if TYPE_CHECKING:
-    from symgeo.proofs.verdicts import Report
 
-
-class Geometry(Manifold):
+class Geometry(Statements):
     """The geometry of the logarithmic divergence of a concave potential φ.
 
     Everything is derived on first use.
@@ -44,11 +49,30 @@ class Geometry(Manifold):
     ) -> None:
         self.source = define_potential(formula, coords, alpha, domain, parameters)
 
-    def verify(self, *names: str) -> Report:
-        """Give a verdict on each named statement, or on all of them."""
-        from symgeo.proofs.suite import verify
+    @classmethod
+    def of(cls, potential: Potential) -> Self:
+        """The geometry of a potential that has already been read."""
+        geometry = object.__new__(cls)
+        geometry.source = potential
+        return geometry
 
-        return verify(self, names)
+    @staticmethod
+    def general() -> GeneralGeometry:
+        """The geometry of an unspecified potential, whose verdicts are the theorems themselves."""
+        return GeneralGeometry()
+
+    def verify(self, *names: str) -> Report:
+        """Give a verdict on each named statement, or on all that apply."""
+        return suite.verify(self, names)
+
+    def as_divergence(self) -> Divergence:
+        """The divergence written out, which also has the Levi-Civita connection and cubic tensor."""
+        if self.dimension is None or self.domain is None:
+            raise InputError("this needs a formula with explicit coordinates; use geometry.at(d)")
+        explicit = self.at(self.dimension)
+        return Divergence(
+            explicit.divergence, explicit.coords, explicit.primed_coords, explicit.domain, explicit.parameters
+        )
 
     def compile(self, backend: str = "auto") -> ModuleType:
         """Generate the module, or find it in the cache, and import it.
@@ -57,7 +81,7 @@ class Geometry(Manifold):
             backend: "numpy", "numba", "jax", or "auto", which picks one of the first two for each
                 call by the size of its input.
         """
-        from symgeo.codegen import auto, cache
+        from symgeo.codegen import auto
 
         modules = vars(self).setdefault("_modules", {})
         if backend not in modules:
@@ -76,6 +100,14 @@ class Geometry(Manifold):
         from symgeo.codegen.driver import module_source
 
         return module_source(self, backend)
+
+
+class GeneralGeometry(Unspecified):
+    """Every φ, every α and every d at once."""
+
+    def verify(self, *names: str) -> Report:
+        """Give a verdict on each named theorem, or on all of them."""
+        return suite.verify_in_general(names)
 
 
 def _fingerprint(geometry: Manifold) -> str:

@@ -9,6 +9,7 @@ from .arguments import _bind, _checked, _masked, _require, _require_finite, _row
 from .numpy_backend import _concrete, _quietly, _staged, _where_needed, xp
 from .results import Array
 from .sides import _Side
+from .special import _pairing, _resolution
 
 
 def _evaluate(kernel: str, name: str, value: ArrayLike, parameters: dict[str, Any]) -> Array:
@@ -74,3 +75,28 @@ def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Arr
             _checked(side, "theta_q", q, shape)
             _require_finite(~np.isnan(known), "the divergence", shape)
     return _shaped(value, shape)
+
+
+def _from_data(side: _Side, points: Array, targets: Array, value: Array, magnitude: Array) -> tuple[Array, Array]:
+    """The divergence of targets from points, given c − φ there; and where the targets lie."""
+    conjugate, size, place = side.other.apply("extended", targets)
+
+    def accurately(points: Array, rows: Array) -> tuple[Array]:
+        return (_divergence(side, points, side.other.apply("map", rows)[0]),)
+
+    direct = value - conjugate
+    cancels = (direct < _resolution() * (magnitude + size)) & (place > 0.0)
+    (result,) = _where_needed(cancels, accurately, (points, targets), (direct,))
+    return xp.where(result < 0.0, 0.0, result), place
+
+
+def mixed_divergence(theta_p: ArrayLike, eta_q: ArrayLike, **parameters: Any) -> Array:
+    """D[P : Q] with Q given by η, which may lie on the boundary if ψ is finite there."""
+    shape, p, q = _rows(theta_p=theta_p, eta_q=eta_q)
+    with _quietly():
+        side = _bind(p.shape[1], parameters)
+        value, magnitude, _ = side.apply("extended", _checked(side, "theta_p", p, shape))
+        cost = _pairing(side.alpha, (p * q).sum(axis=1))
+        result, place = _from_data(side, p, q, cost - value, xp.abs(cost) + magnitude)
+    _require(place >= 0.0, side.other, "eta_q", q, shape)
+    return _shaped(_masked(place >= 0.0, result), shape)

@@ -18,7 +18,7 @@ from .starts import _best_start
 from .subspace import _SubspaceLoss, _Tangent
 
 # A row on the boundary may have its projection at infinity. It is moved this share of the way to
-# the centre before it is projected. Its divergence is measured from where it was.
+# the mean before it is projected. Its divergence is measured from where it was.
 _PULL = 1e-3
 
 
@@ -35,8 +35,10 @@ class PCAFit(NamedTuple):
             of variance. Each is signed so that its longer tail is positive.
         divergences: Of each row from its projection, shape (n,).
         null_loss: The loss with no components.
-        centre: The fit with no components, in the coordinates that are conjugate to the flat's.
-        history: The objective on all the rows, before the first step and after each.
+        axes: The change in η for a unit of each score, at the origin. Shape (k, d).
+        mean: The point toward which rows on the boundary are pulled.
+        n_iter: The steps that the winning start took.
+        history: The objective on all the rows, from when that start won and after each step.
         subspace: "primal" or "dual".
     """
 
@@ -48,7 +50,9 @@ class PCAFit(NamedTuple):
     scores: Array
     divergences: Array
     null_loss: float
-    centre: Array
+    axes: Array
+    mean: Array
+    n_iter: int
     history: Array
     subspace: str
 
@@ -85,43 +89,47 @@ def fit_pca(
         k = _count("n_components", n_components, 0, side.size)
         n_init, max_iter = _count("n_init", n_init, 1), _count("max_iter", max_iter, 1)
         weight, conjugates, total, on_boundary = _survey_rows(side, rows)
-        _require_interior(side, total / weight)
-        centre = _centre(side, rows, weight, conjugates, total / weight)
-        image = np.asarray(side.apply("map", centre[None])[0])[0]
+        mean = _interior(side, total / weight)
         if on_boundary:
-            conjugates = _add_up(_run(rows, "pull", side, image, _PULL))[1]
-        null = _locate_rows(side, rows, centre[None], None)
-        frame = _best_start(side, rows, centre, k, n_init, max_iter, np.random.default_rng(seed)) if k else centre[None]
-        history, converged, regauge = [float(null[3] @ null[1]) if k == 0 else 0.0], True, None
+            _, conjugates, total, _ = _add_up(_run(rows, "pull", side, mean, _PULL))
+        centre = _centre(side, rows, weight, conjugates, total / weight)
+        _, null, _, shares = _locate_rows(side, rows, centre[None], None)
+        frame, steps, history, converged, regauge = centre[None], 1, [], True, None
+        if k:
+            frame, steps = _best_start(side, rows, centre, k, n_init, max_iter, np.random.default_rng(seed))
         if 0 < k < side.size:
             loss = _SubspaceLoss(side, rows, weight, conjugates, k)
             descent = _Descent(loss, frame)
-            descent.run(tol, max_iter, callback)
+            descent.run(tol, max_iter - steps, callback)
             if descent.level is None:
                 raise ConvergenceError("no flat was found at a finite divergence from all the rows")
             frame, regauge = loss.gauge @ descent.level.point, loss.regauge(loss.gauge)
             history, converged = descent.history, descent.converged
-        coordinates, divergences, status, shares = _locate_rows(side, rows, frame, regauge)
-        frame, coordinates, scores = _canonical(side, frame, image, coordinates, shares)
+        coordinates, divergences, status, _ = _locate_rows(side, rows, frame, regauge)
+        frame, coordinates, scores = _canonical(side, frame, centre, coordinates, shares)
+        axes = frame[1:] if subspace == "dual" else _image_of_basis(side, frame)
+    counted = shares > 0
     return PCAFit(
-        frame[0],
-        frame[1:],
-        coordinates,
-        float(shares[shares > 0] @ divergences[shares > 0]),
-        converged and not status[shares > 0].any(),
-        scores,
-        divergences,
-        float(shares[shares > 0] @ null[1][shares > 0]),
-        image,
-        np.array(history),
-        subspace,
+        origin=frame[0],
+        basis=frame[1:],
+        coordinates=coordinates,
+        loss=float(shares[counted] @ divergences[counted]),
+        converged=converged and not status[counted].any(),
+        scores=scores,
+        divergences=divergences,
+        null_loss=float(shares[counted] @ null[counted]),
+        axes=axes,
+        mean=mean,
+        n_iter=max(steps + len(history[1:]), 1),
+        history=np.array(history),
+        subspace=subspace,
     )
 
 
 def pca_scores(eta: ArrayLike | Rows, fit: Any, **parameters: Any) -> tuple[Array, Array]:
     """The scores (n, k) and divergences (n,) of rows of η.
 
-    `fit` needs only the `origin`, `basis`, `centre` and `subspace` of a `PCAFit`.
+    `fit` needs only the `origin`, `basis`, `mean` and `subspace` of a `PCAFit`.
     """
     with _on_host():
         rows, frame = _as_rows(eta, None), np.vstack([fit.origin, fit.basis])
@@ -129,7 +137,7 @@ def pca_scores(eta: ArrayLike | Rows, fit: Any, **parameters: Any) -> tuple[Arra
         if rows.shape[1] != side.size:
             raise DomainError(f"eta must have {side.size} columns, not {rows.shape[1]}")
         if _survey_rows(side, rows)[3]:
-            _run(rows, "pull", side, fit.centre, _PULL)
+            _run(rows, "pull", side, fit.mean, _PULL)
         coordinates, divergences, status, _ = _locate_rows(side, rows, frame, None)
         # A row whose best fit is at the edge of the domain is scored by the nearest point found.
         for code in set(np.unique(status)) - {_CONVERGED, _BOUNDARY}:
@@ -180,24 +188,38 @@ def _as_rows(eta: Any, weights: Any) -> Rows:
 
 
 def _survey_rows(side: _Side, rows: Rows) -> list[Any]:
+    """The sums of a survey. For a row outside the domain, the error has its `row` and `column`."""
     outside, examples, sums = zip(*_run(rows, "survey", side))
     if len(failed := np.concatenate(outside)):
-        example = next(row for row in examples if row is not None)[0]
-        raise DomainError(
-            f"eta is outside the dual domain at {_listing(failed, rows.shape[:1])}. It is "
-            f"{np.array2string(example, threshold=8)}. The domain is: {_CONDITIONS['dual']}."
+        example = np.asarray(next(row for row in examples if row is not None)[0], dtype=float)
+        column = _blame(side, example)
+        shown = np.array2string(example, threshold=8) if column is None else f"{example[column]:g} in column {column}"
+        error = DomainError(
+            f"eta is outside the dual domain at {_listing(failed, rows.shape[:1])}, which has "
+            f"{shown}. The domain is: {_CONDITIONS['dual']}."
         )
+        vars(error).update(row=int(failed[0]), column=column, values=example, domain=_CONDITIONS["dual"])
+        raise error
     return _add_up(list(sums))
 
 
-def _require_interior(side: _Side, mean: Array) -> None:
-    """If even the mean is on the boundary, some coordinate never leaves it."""
-    if np.asarray(side.other.apply("extended", mean[None])[2])[0] <= 0:
-        nudged = mean + 1e-3 * (np.asarray(side.other.anchor()) - mean)
-        trials = np.where(np.eye(min(side.size, 2000), side.size, dtype=bool), mean, nudged)
-        columns = np.flatnonzero(np.asarray(side.other.apply("extended", trials)[2]) == 0)
-        place = f" in column {columns[0]}" if len(columns) else ""
-        raise DomainError(f"every row is on the boundary of the domain{place}, so no fit is finite")
+def _blame(side: _Side, eta: Array) -> int | None:
+    """The first column whose value is outside the domain even when the others are harmless."""
+    data = side if side.name == "dual" else side.other
+    harmless = np.asarray(data.anchor())
+    for start in range(0, side.size, 256):
+        alone = np.where(np.eye(min(256, side.size - start), side.size, start, dtype=bool), eta, harmless)
+        place = np.asarray(data.apply("extended", alone)[2])
+        if len(columns := np.flatnonzero(place < (side.name == "dual"))):
+            return start + int(columns[0])
+    return None
+
+
+def _interior(side: _Side, mean: Array) -> Array:
+    """The mean, moved inside if some column never leaves the boundary."""
+    if np.asarray(side.other.apply("extended", mean[None])[2])[0] > 0:
+        return mean
+    return mean + _PULL * (np.asarray(side.apply("map", side.anchor()[None])[0])[0] - mean)
 
 
 def _locate_rows(side: _Side, rows: Rows, frame: Array, regauge: Array | None) -> list[Array]:
@@ -209,11 +231,19 @@ def _slope(side: _Side, frame: Array) -> Array:
     return float(side.alpha) * frame[1:] @ np.asarray(side.local(frame[:1].T).gradient)[:, 0]
 
 
+def _image_of_basis(side: _Side, frame: Array) -> Array:
+    """dη = −Π (I + α η θᵀ) g dθ at the origin."""
+    near, alpha = side.local(frame[:1].T), float(side.alpha)
+    eta, lowered = np.asarray(side.apply("map", frame[:1])[0]), np.asarray(near.lower(frame[1:].T)).T
+    return -(1.0 + alpha * eta @ frame[0]) * (lowered + alpha * (lowered @ frame[0])[:, None] * eta)
+
+
 def _canonical(
     side: _Side, frame: Array, centre: Array, coordinates: Array, weights: Array
 ) -> tuple[Array, Array, Array]:
     """Move the origin to the centre's projection, and turn the basis to the principal axes."""
-    shift = _locate_rows(side, Rows.of_targets(centre[None], np.ones(1)), frame, None)[0][0]
+    image = np.asarray(side.apply("map", centre[None])[0])
+    shift = _locate_rows(side, Rows.of_targets(image, np.ones(1)), frame, None)[0][0]
     origin = frame[0] + shift @ frame[1:]
     coordinates -= shift
     denominators = 1.0 + coordinates @ _slope(side, np.vstack([origin, frame[1:]]))

@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 from .local import _Local
-from .maps import _divergence
+from .maps import _from_data
 from .newton import _Found, _Limits, _limits, _minimise, _solve_positive, _stride, _Trial
-from .numpy_backend import _columns, _in_blocks, _staged, _where_needed, xp
+from .numpy_backend import _columns, _in_blocks, _staged, xp
 from .results import _INVALID_INPUT, Array
 from .sides import _Side
-from .special import _pairing, _resolution
+from .special import _pairing
 from .walls import _along_walls, _feasible_start
 
 
@@ -91,13 +91,5 @@ def _working_frame(side: _Side, origin: Array, basis: Array) -> tuple[Array, Arr
 
 def _conclude(side: _Side, targets: Array, found: _Found) -> tuple[Array, Array]:
     """The divergences and statuses of a search."""
-    conjugate, magnitude, place = side.other.apply("extended", targets)
-    divergence = found.value - conjugate
-
-    def accurately(points: Array, rows: Array) -> tuple[Array]:
-        return (_divergence(side, points, side.other.apply("map", rows)[0]),)
-
-    cancels = (divergence < _resolution() * (found.magnitude + magnitude)) & (place > 0.0)
-    (divergence,) = _where_needed(cancels, accurately, (found.points, targets), (divergence,))
-    status = xp.where(place < 0.0, _INVALID_INPUT, found.status).astype(xp.int8)
-    return xp.maximum(divergence, 0.0), status
+    divergence, place = _from_data(side, found.points, targets, found.value, found.magnitude)
+    return divergence, xp.where(place < 0.0, _INVALID_INPUT, found.status).astype(xp.int8)

@@ -7,6 +7,7 @@ entries. Anything with `shape` and `run` can stand in for `Rows`, and run the ta
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -30,45 +31,58 @@ class Rows:
         data: Anything of shape (n, d) whose rows can be sliced.
         weights: One for each row.
         convert: Turns a slice, and the number of its first row, into a dense array of η.
+        first: The number of the first row, if these rows are part of a larger table.
+        state: The `state` of an earlier instance for the same rows, to go on from.
     """
 
     def __init__(
-        self, data: Any, weights: Array = None, convert: Callable[[Any, int], Array] | None = None
+        self,
+        data: Any,
+        weights: Array = None,
+        convert: Callable[[Any, int], Array] | None = None,
+        first: int = 0,
+        state: list[_Block] | None = None,
     ) -> None:
-        def read(start: int, stop: int) -> Array:
-            return convert(data[start:stop], start) if convert else data[start:stop]
-
+        self._data, self._convert, self._first = data, convert, first
         count, width = data.shape
-        self.shape = count, read(0, 1).shape[1]
+        self.shape = count, self._read(0, 1).shape[1]
         pieces = -(-count // max((1 << 17) // width, 128))
         edges = np.linspace(0, count, pieces + (pieces > 1) * (pieces % 2) + 1).astype(int).tolist()
-        self._blocks = [
+        self._spans = list(pairwise(edges))
+        self.state = [dict(block) for block in state or ()] or [
             {
-                "read": partial(read, start, stop),
                 "weights": np.ones(stop - start) if weights is None else weights[start:stop],
-                "first": start,
-                "keep": stop * width <= _KEPT_ENTRIES,
+                "first": first + start,
+                "keep": (first + stop) * width <= _KEPT_ENTRIES,
             }
-            for start, stop in zip(edges, edges[1:])
+            for start, stop in self._spans
         ]
 
     @classmethod
     def of_targets(cls, targets: Array, weights: Array) -> "Rows":
         """Rows that a task has already converted."""
         rows = cls(targets, weights)
-        for block in rows._blocks:
+        for block in rows.state:
             block["converted"] = True
         return rows
 
-    def run(self, *task: Any) -> list[Any]:
-        """Return `run_task(block, *task)` for each block, in order."""
-        return _each(lambda block: run_task(block, *task), self._blocks)
+    def run(self, name: str, side: tuple[Any, ...], *arguments: Any) -> list[Any]:
+        """Run one step of a fit on each block, and return the results in order."""
 
+        def run_on(index: int) -> Any:
+            block = self.state[index]
+            block["read"] = partial(self._read, *self._spans[index])
+            try:
+                with _on_host():
+                    return _TASKS[name](_side(*side), block, *arguments)
+            finally:
+                del block["read"]
 
-def run_task(block: _Block, name: str, side: tuple[Any, ...], *arguments: Any) -> Any:
-    """Run one step of a fit on one block."""
-    with _on_host():
-        return _TASKS[name](_side(*side), block, *arguments)
+        return _each(run_on, range(len(self.state)))
+
+    def _read(self, start: int, stop: int) -> Array:
+        rows = self._data[start:stop]
+        return self._convert(rows, self._first + start) if self._convert else rows
 
 
 def _run(rows: Rows, name: str, side: _Side, *arguments: Any) -> list[Any]:

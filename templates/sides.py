@@ -47,8 +47,9 @@ class _Side:
     def anchor(self) -> Array:
         """A point inside the domain, shape (d,)."""
         ladder = [sign * 2.0 ** (k * up) for k in range(40) for up in (-1, 1) for sign in (1, -1)]
-        sizes = np.broadcast_to([0.0, *ladder], (self.size, 1 + len(ladder)))
+        sizes = np.broadcast_to(ladder, (self.size, len(ladder)))
         (points,) = self.kernel("guess", xp.asarray(sizes))
+        points = xp.concatenate([0.0 * points[:, :1], points], axis=1)
         near = self.local(points)
         return points[:, xp.argmax(xp.isfinite(near.value + near.diagonal.sum(axis=0)))]
 

@@ -17,8 +17,8 @@ _ROUNDS = ((3e-4, 0.5), (1e-5, 0.5), (1e-7, 0.0))
 
 def _best_start(
     side: _Side, rows: Rows, centre: Array, k: int, n_init: int, max_iter: int, rng: np.random.Generator
-) -> Array:
-    """A frame from which to finish the fit on all the rows."""
+) -> tuple[Array, int]:
+    """A frame from which to finish the fit on all the rows, and the steps that led to it."""
     count = rows.shape[0]
     size = max(_SAMPLE_ENTRIES // side.size, 40 * (k + 1))
     chosen = np.sort(rng.choice(count, size, replace=False)) if count > 2 * size else np.arange(count)
@@ -27,7 +27,7 @@ def _best_start(
     frames = _frames(side, centre, targets, weights, k, rng)
     first = next(frames)
     if k == side.size or len(targets) <= k + 1 or (n_init == 1 and 10 * len(chosen) > count):
-        return first
+        return first, 0
     conjugates = float(weights @ np.asarray(side.other.apply("extended", targets)[0]))
     racers = []
     for frame in (first, *(next(frames) for _ in range(n_init - 1))):
@@ -41,7 +41,7 @@ def _best_start(
         if len(racers) == 1:
             break
     descent, loss = racers[0]
-    return first if descent.level is None else loss.gauge @ descent.level.point
+    return first if descent.level is None else loss.gauge @ descent.level.point, len(descent.history) - 1
 
 
 def _frames(

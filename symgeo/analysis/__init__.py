@@ -1,0 +1,1 @@
+"""Estimators and statistical models, on generated modules."""

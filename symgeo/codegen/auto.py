@@ -12,7 +12,7 @@ import numpy as np
 
 # The entries of the largest argument from which compiling pays, by the work done on each.
 _POINTWISE, _SEARCH = 200_000, 100_000
-_SEARCHES = ("projection", "pca", "mixed", "split")
+_SEARCHES = ("projection", "pca", "_mixed", "split")
 
 
 def choose_backend(entries: float, function: str) -> str:

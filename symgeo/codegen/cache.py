@@ -43,13 +43,13 @@ def load(request: str, write: Callable[[], str]) -> ModuleType:
             with contextlib.suppress(OSError, ValueError):
                 source = _intact_source(index.read_text(encoding="ascii"))
             source = source or write()
-            _LOADED[key] = import_source(source)
+            _LOADED[key] = _import(source)
             with contextlib.suppress(OSError):
                 write_text(index, _digest(source))
         return _LOADED[key]
 
 
-def import_source(source: str) -> ModuleType:
+def _import(source: str) -> ModuleType:
     """Import generated text, from its file if one can be written, and otherwise from memory."""
     digest = _digest(source)
     path = _path(digest)
@@ -68,9 +68,7 @@ def import_source(source: str) -> ModuleType:
             del sys.modules[path.stem]
             raise
         # Inside symgeo, the module's errors are symgeo's.
-        vars(module).update(
-            DomainError=errors.DomainError, ConvergenceError=errors.ConvergenceError, __source__=source
-        )
+        vars(module).update(DomainError=errors.DomainError, ConvergenceError=errors.ConvergenceError)
         return module
 
 

@@ -14,7 +14,7 @@ EXPORTED = (
     *("ConvergenceError", "DomainError", "PCAFit", "Projection", "Rows", "Status"),
     *("christoffel", "conjugate", "divergence", "dual_christoffel", "dual_projection", "fit_pca"),
     *("in_domain", "in_dual_domain", "inner_product", "metric", "pairwise_divergence", "potential"),
-    *("pca_points", "pca_scores", "primal_projection", "run_task", "to_dual", "to_primal"),
+    *("pca_points", "pca_scores", "primal_projection", "mixed_divergence", "to_dual", "to_primal"),
 )
 
 _PUBLIC = ("maps", "pairwise", "tensors", "flats", "pca")

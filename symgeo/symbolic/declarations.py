@@ -53,7 +53,7 @@ class Scope:
             self.coords = [self._declare("theta", Entry)]
             self.symbols |= {"d": LENGTH, "θ": self.coords[0]}
         else:
-            self.coords = [self._declare(name, sp.Symbol) for name in _names(coords)]
+            self.coords = [self._declare(name, sp.Symbol) for name in names_in(coords)]
             if len(self.coords) > MAX_COORDINATES:
                 raise FormulaError(
                     f"at most {MAX_COORDINATES} coordinates can be named; use the vector theta"
@@ -62,7 +62,7 @@ class Scope:
             for name, value in parameters.items():
                 self._parameter(name, value)
         else:
-            for name in _names(parameters or ()):
+            for name in names_in(parameters or ()):
                 self._parameter(name, None)
 
     def alpha(self, value: Expression) -> sp.Expr:
@@ -202,7 +202,8 @@ class Scope:
         return total(*arguments) if isinstance(expr, Total) else expr.func(*arguments)
 
 
-def _names(names: Names) -> list[Any]:
+def names_in(names: Names) -> list[Any]:
+    """List the names in a string, or the names and symbols in a sequence."""
     if isinstance(names, str):
         return re.split(r"[\s,]+", names.strip()) if names.strip() else []
     listed = [names] if isinstance(names, sp.Symbol | sp.IndexedBase) else list(names)

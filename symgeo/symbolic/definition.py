@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import sympy as sp
 
@@ -39,7 +41,9 @@ def define_potential(
     (phi, constant), region = settle(scope, [phi, constant], scope.conditions(domain))
     if region.sign(constant) not in (POSITIVE, NEGATIVE, ZERO):
         raise FormulaError(f"the sign of alpha = {constant} is not known; state it in the domain")
-    return Potential(Space(region.symbols[-len(scope.coords) :]), phi, constant, region)
+    space = Space(region.symbols[-len(scope.coords) :])
+    _require_convex(region, space)
+    return Potential(space, phi, constant, region)
 
 
 def settle(
@@ -47,7 +51,7 @@ def settle(
 ) -> tuple[list[sp.Expr], Domain]:
     """Find where formulas are smooth, within the stated conditions, and remove their corners."""
     symbols = [*scope.parameters, *scope.coords]
-    conditions = [smooth for condition in stated for smooth in _without_corners(condition)]
+    conditions = [smooth for condition in stated for smooth in without_corners(condition)]
     natural = [c for formula in (*conditions, *formulas) for c in natural_conditions(formula)]
     # Symbols that were typed learn their sign, which helps users who go on in sympy.
     renamed = scope.release([*formulas, *conditions]) | {
@@ -64,14 +68,14 @@ def settle(
         tuple(scope.constants.items()),
     )
     for condition in _open([condition.xreplace(renamed) for condition in natural]):
-        condition = _resolve_corners(condition, domain)
+        condition = resolve_corners(condition, domain)
         if not domain.is_positive(condition):
             domain = domain.restricted([condition])
     _check_vectors(domain)
     if not domain.samples:
         listed = ", ".join(f"{condition} > 0" for condition in domain.conditions)
         raise FormulaError(f"no point was found in the domain {listed}; it seems to be empty")
-    formulas = [_resolve_corners(formula, domain) for formula in formulas]
+    formulas = [resolve_corners(formula, domain) for formula in formulas]
     for formula in formulas:
         domain = _exclude_poles(formula, domain, symbols[len(scope.parameters) :])
     return formulas, replace(domain, examples=tuple(formulas))
@@ -93,17 +97,40 @@ def _check_vectors(domain: Domain) -> None:
                 raise FormulaError(f"the parameters must satisfy {condition} > 0")
 
 
+def _require_convex(domain: Domain, space: Space) -> None:
+    """Refuse a domain in which two sample points are seen not to be joined."""
+    curved = (c for c in domain.conditions if space.derivative(c, space.vector("<v>")).has(*space.coords))
+    if next(curved, None) is None:
+        return
+    points = list(itertools.islice(domain.points(spread=1), 18))
+    for first, second in itertools.combinations(points, 2):
+        other = {**first, **{x: second[x] for x in space.coords}}
+        if first[LENGTH] != second[LENGTH] or domain.violation(other):
+            continue
+        middle = {**first, **{x: _halfway(first[x], other[x]) for x in space.coords}}
+        if domain.violation(middle):
+            a, b = (", ".join(f"{x} = {point[x]}" for x in space.coords) for point in (first, other))
+            raise FormulaError(
+                f"the domain must be convex, but it holds ({a}) and ({b}) and not their midpoint; "
+                "add conditions that single out one convex piece"
+            )
+
+
+def _halfway(a: Any, b: Any) -> Any:
+    return tuple(map(_halfway, a, b)) if isinstance(a, tuple) else (a + b) / 2
+
+
 def _branches(corner: sp.Expr) -> Sequence[sp.Expr]:
     return (corner.args[0], -corner.args[0]) if isinstance(corner, sp.Abs) else corner.args
 
 
-def _without_corners(condition: sp.Expr) -> Iterator[sp.Expr]:
+def without_corners(condition: sp.Expr) -> Iterator[sp.Expr]:
     """Write |x| < 1, or min(x, y) > 0, as two conditions."""
     for term in sp.Add.make_args(condition):
         weight, corner = term.as_coeff_Mul()
         if isinstance(corner, _CORNERS) and (weight > 0) == isinstance(corner, sp.Min):
             for branch in _branches(corner):
-                yield from _without_corners(condition - term + weight * branch)
+                yield from without_corners(condition - term + weight * branch)
             return
     if corners := condition.atoms(*_CORNERS):
         term = min(corners, key=sp.default_sort_key)
@@ -111,17 +138,19 @@ def _without_corners(condition: sp.Expr) -> Iterator[sp.Expr]:
     yield condition
 
 
-def _resolve_corners(expr: sp.Expr, domain: Domain) -> sp.Expr:
+def resolve_corners(expr: sp.Expr, domain: Domain, strict: bool = True) -> sp.Expr:
     """Replace Abs, Min and Max by the branch that holds throughout the domain."""
     if not expr.has(*_CORNERS):
         return expr
-    expr = rebuild(expr, lambda argument: _resolve_corners(argument, domain))
+    expr = rebuild(expr, lambda argument: resolve_corners(argument, domain, strict))
     if not isinstance(expr, _CORNERS):
         return expr
     wins = NONPOSITIVE if isinstance(expr, sp.Min) else NONNEGATIVE
     for branch in _branches(expr):
         if all(domain.sign(branch - other) <= wins for other in _branches(expr)):
             return branch
+    if not strict:
+        return expr
     raise FormulaError(
         f"{expr} has a corner in the domain, but the formula must be smooth; "
         "give a domain that lies on one side of it"

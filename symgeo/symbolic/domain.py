@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 import sympy as sp
+from sympy.core.assumptions import check_assumptions
 
 from symgeo.symbolic.algebra import Algebra
 from symgeo.symbolic.evaluation import FLOATS, UNDEFINED, Evaluator, Point, entries
@@ -90,7 +91,9 @@ class Domain(Record):
 
     def violation(self, point: Point) -> float:
         """Zero at a point inside; larger the further the point is from meeting the conditions."""
-        value_of, missing = Evaluator(point, FLOATS), 0.0
+        value_of = Evaluator(point, FLOATS)
+        special = (s for s in self.symbols if s.is_integer or s.is_zero is False)
+        missing = float(sum(not _fits(s, point[s]) for s in special))
         for condition in self.conditions:
             try:
                 values = entries(value_of(condition))
@@ -156,6 +159,8 @@ class Domain(Record):
                 )
                 for i in range(count)
             )
+            if symbol.is_integer:
+                values = tuple(map(sp.ceiling, values))
             point[symbol] = values if isinstance(symbol, Entry) else values[0]
         return point
 
@@ -170,17 +175,15 @@ class Domain(Record):
                 for value in (point[symbol] if vector else [point[symbol]])
             )
             trial = {**point, symbol: moved if vector else moved[0]}
-            if (left := self.violation(trial)) <= missing and self._fits(symbol, moved):
+            if (left := self.violation(trial)) <= missing:
                 point, missing = trial, left
                 if not missing:
                     return point
         return None
 
-    @staticmethod
-    def _fits(symbol: sp.Symbol, values: tuple[sp.Rational, ...]) -> bool:
-        return not (symbol.is_nonnegative and min(values) <= 0) and not (
-            symbol.is_nonpositive and max(values) >= 0
-        )
+
+def _fits(symbol: sp.Symbol, value: Any) -> bool:
+    return all(check_assumptions(x, symbol) for x in (value if isinstance(value, tuple) else [value]))
 
 
 def _between(low: float | None, high: float | None, size: float, rng: random.Random) -> sp.Rational:

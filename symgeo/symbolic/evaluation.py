@@ -8,6 +8,7 @@ from typing import Any
 
 import mpmath
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symgeo.symbolic.vectors import LENGTH, Entry, Total
 
@@ -85,7 +86,7 @@ class Evaluator:
             return self._number(expr)
         if expr in (sp.pi, sp.E, sp.EulerGamma):
             return +getattr(self._context, {sp.pi: "pi", sp.E: "e"}.get(expr, "euler"))
-        if expr.is_Atom:
+        if expr.is_Atom or isinstance(expr, AppliedUndef):
             raise ValueError(f"{expr} has no value")
         arguments = list(map(self, expr.args))
         if isinstance(expr, Total):
@@ -106,6 +107,8 @@ class Evaluator:
             if expr.exp.is_Integer:
                 return arguments[0] ** int(expr.exp)
             value = arguments[0] ** arguments[1]
+        elif isinstance(expr, sp.Min | sp.Max) and self._context is not INTERVALS:
+            value = (min if isinstance(expr, sp.Min) else max)(arguments)
         elif isinstance(expr, sp.polygamma):
             value = _precise("psi", int(expr.args[0]), arguments[1], self._context)
         else:

@@ -1,0 +1,143 @@
+"""From a user's columns to η and back. Errors name the row and the column."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal, NoReturn
+
+import numpy as np
+
+from symgeo.analysis.blocks import Array, dense
+from symgeo.errors import DataError
+from symgeo.geometry import Geometry
+
+Chart = Literal["ratios", "shares"]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Columns that are η as they stand."""
+
+    count: int
+    names: tuple[str, ...] | None = None
+
+    @property
+    def size(self) -> int:
+        """The dimension d."""
+        return self.count
+
+    def to_eta(self, block: Any, first: int) -> Array:
+        """Check a block of rows, and convert it."""
+        values = dense(block)
+        self.refuse(~np.isfinite(values), values, first, "is missing (NaN) or infinite")
+        return values
+
+    def from_eta(self, eta: Array) -> Array:
+        """Rows in the user's columns."""
+        return eta
+
+    def axes(self, centre: Array, changes: Array) -> Array:
+        """Changes of η at the centre, in terms of the user's columns."""
+        return changes
+
+    def label(self, column: int) -> str:
+        """How an error names a column."""
+        return f"column {self.names[column]!r}" if self.names else f"column {column}"
+
+    def refuse(self, wrong: Array, values: Array, first: int, problem: str) -> None:
+        """Raise for the first cell that is marked."""
+        if wrong.any():
+            row, column = np.argwhere(wrong)[0]
+            self.fail(first + row, column, f"{values[row, column]:g} {problem}")
+
+    def fail(self, row: int, column: int | None, problem: str) -> NoReturn:
+        """Raise for a cell, or for a whole row."""
+        raise DataError.at(int(row), None if column is None else self.label(column), problem)
+
+
+@dataclass(frozen=True)
+class Parts(Columns):
+    """The parts of a composition. η leaves one out, which changes no result.
+
+    Attributes:
+        chart: Whether η is the ratios to that part, or the shares of the whole.
+        reference: The part that is left out.
+        replacements: For each part, the share that stands in for a zero.
+    """
+
+    chart: Chart = "ratios"
+    reference: int = 0
+    replacements: tuple[float, ...] | None = None
+
+    @property
+    def size(self) -> int:
+        """The dimension d."""
+        return self.count - 1
+
+    def checked(self, block: Any, first: int) -> Array:
+        """A block, once it is known to hold compositions."""
+        values = dense(block)
+        if not (values.min() > 0 and values.max() < np.inf):
+            super().to_eta(values, first)
+            self.refuse(values < 0, values, first, "is negative. Negative values in data cannot be parts")
+            if len(empty := np.flatnonzero(~values.any(axis=1))):
+                self.fail(first + empty[0], None, "every column is zero, so it is no composition")
+        return values
+
+    def closed(self, block: Any, first: int = 0) -> Array:
+        """Rows that add up to 1, with zeros replaced if that was asked for."""
+        shares = close(self.checked(block, first))
+        if self.replacements is None:
+            return shares
+        return close(np.where(shares > 0, shares, self.replacements))
+
+    def to_eta(self, block: Any, first: int) -> Array:
+        """Check a block of rows, and convert it."""
+        direct = self.chart == "ratios" and self.replacements is None
+        values = self.checked(block, first) if direct else self.closed(block, first)
+        others = np.delete(values, self.reference, axis=1)
+        if self.chart == "shares":
+            return others
+        if not values.min() > 0:
+            self.refuse(values == 0, values, first, ZERO_PROBLEM)
+        others /= values[:, self.reference, None]
+        return others
+
+    def from_eta(self, eta: Array) -> Array:
+        """Compositions that add up to 1."""
+        rest = 1.0 if self.chart == "ratios" else np.maximum(1.0 - eta.sum(axis=1), 0.0)
+        return close(np.insert(eta, self.reference, rest, axis=1))
+
+    def axes(self, centre: Array, changes: Array) -> Array:
+        """The change in the centred logarithm of each part."""
+        rest = 0.0 if self.chart == "ratios" else -changes.sum(axis=1) / (1.0 - centre.sum())
+        logs = np.insert(changes / centre, self.reference, rest, axis=1)
+        return logs - logs.mean(axis=1, keepdims=True)
+
+
+ZERO_PROBLEM = (
+    'makes this divergence infinite. Use zeros="replace" to put a small share in its place, '
+    'or geometry="renyi", which is finite at zero'
+)
+
+
+def close(parts: Array) -> Array:
+    """Scale each row to add up to 1."""
+    return parts / (parts @ np.ones(parts.shape[-1]))[..., None]
+
+
+@lru_cache
+def composition_chart(geometry: Geometry) -> Chart | None:
+    """How a geometry reads compositions, if there is a way in which no part is special."""
+    module, size = geometry.compile("numpy"), geometry.dimension or 3
+    parts = np.random.default_rng(0).uniform(1, 3, (4, size + 1))
+    charts: tuple[Chart, ...] = "ratios", "shares"
+    for chart in charts:
+        views = [Parts(size + 1, None, chart).to_eta(np.roll(parts, k, axis=1), 0) for k in (0, 1)]
+        if module.in_dual_domain(views).all():
+            theta = module.to_primal(views)
+            first, second = module.divergence(theta[:, :2], theta[:, 2:])
+            if np.allclose(first, second, rtol=1e-8, atol=0):
+                return chart
+    return None

@@ -1,0 +1,111 @@
+"""`CompositionalPCA`: L^(α)-PCA of rows of parts."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from symgeo.analysis.blocks import Array, over_blocks
+from symgeo.analysis.columns import Parts, close, composition_chart
+from symgeo.analysis.pca import PCA
+from symgeo.errors import DataError, InputError
+from symgeo.geometry import Geometry
+
+# A zero is replaced by this fraction of the least share that its part has in any row.
+_BELOW_LEAST = 0.65
+
+
+class CompositionalPCA(PCA):
+    """PCA of compositions: rows of parts in any unit, of which only the proportions matter.
+
+    No result depends on the order of the parts. `inverse_transform` and `center_` give
+    compositions that add up to 1, and `components_` gives changes in centred log-ratios.
+
+    Args:
+        geometry: "dirichlet", "renyi", "categorical", "diversity", or any `Geometry` that treats
+            all parts alike. With "dirichlet", no result depends on the unit of a part.
+        zeros: With "error", a zero is refused unless the divergence is finite there, as with
+            "renyi" and "categorical". "replace" puts in its place 0.65 of the least share that
+            the part has in the training rows, and scales the row back to 1.
+
+    The other arguments, and the attributes, are those of `PCA`.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        geometry: str | Geometry = "dirichlet",
+        subspace: str = "primal",
+        zeros: str = "error",
+        n_init: int = 10,
+        tol: float = 1e-13,
+        max_iter: int = 2000,
+        random_state: Any = 0,
+        backend: str = "auto",
+    ) -> None:
+        super().__init__(
+            n_components,
+            geometry=geometry,
+            subspace=subspace,
+            n_init=n_init,
+            tol=tol,
+            max_iter=max_iter,
+            random_state=random_state,
+            backend=backend,
+        )
+        self.zeros = zeros
+
+    @property
+    def replacements_(self) -> Array | None:
+        """For each part, the share that stands in for a zero, if zeros are replaced."""
+        shares = getattr(self._columns, "replacements", None)
+        return None if shares is None else np.array(shares)
+
+    def _needs_positive_data(self) -> bool:
+        return True
+
+    def _describe_columns(self, geometry: Geometry, table: Any, weights: Array | None) -> Parts:
+        if self.zeros not in ("error", "replace"):
+            raise InputError(f'zeros must be "error" or "replace", not {self.zeros!r}')
+        if table.shape[1] < 2:
+            raise DataError("a composition needs at least two parts, but n_features = 1")
+        chart = composition_chart(geometry)
+        if chart is None:
+            raise InputError(
+                "this geometry does not treat all the parts of a composition alike. "
+                "Use PCA, whose rows are η as they stand"
+            )
+        parts = Parts(table.shape[1], self._names, chart)
+        if self.zeros == "replace":
+            parts = replace(parts, replacements=replacement_shares(parts, table, weights))
+        return replace(parts, reference=_steadiest_part(parts, table))
+
+
+def replacement_shares(parts: Parts, table: Any, weights: Array | None = None) -> tuple[float, ...]:
+    """For each part, a share just below the least that it has."""
+
+    def least(block: Any, first: int) -> Array:
+        shares = close(parts.checked(block, first))
+        counted = True if weights is None else weights[first : first + len(shares), None] > 0
+        return shares.min(axis=0, where=(shares > 0) & counted, initial=np.inf)
+
+    lowest = np.min(over_blocks(table, least), axis=0)
+    if len(absent := np.flatnonzero(np.isinf(lowest))):
+        raise DataError(
+            f"{parts.label(absent[0])} is zero in every row, so it has no least value to go "
+            'below. Drop it, or use geometry="renyi"'
+        )
+    return tuple((_BELOW_LEAST * lowest).tolist())
+
+
+def _steadiest_part(parts: Parts, table: Any) -> int:
+    """The part that is left out of η. Any would do, but this one rounds and converges best."""
+    head = table[: max(50_000 // table.shape[1], 16)]
+    shares = np.concatenate(over_blocks(head, parts.closed))
+    if parts.chart == "shares" or shares.min() == 0:
+        return int(shares.mean(axis=0).argmax())
+    logs = np.log(shares)
+    return int((logs - logs.mean(axis=1, keepdims=True)).var(axis=0).argmin())

@@ -1,0 +1,299 @@
+"""`PCA`: L^(α)-PCA of rows of η, as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+import contextlib
+import numbers
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from symgeo import catalog
+from symgeo.analysis.blocks import Array, is_dask, row_source
+from symgeo.analysis.columns import Columns
+from symgeo.codegen.auto import choose_backend
+from symgeo.errors import DataError, DomainError, InputError, SymgeoError
+from symgeo.files import StrPath
+from symgeo.geometry import Geometry
+
+
+class FittedFlat(NamedTuple):
+    """What a generated module needs to score rows."""
+
+    origin: Array
+    basis: Array
+    mean: Array
+    subspace: str
+
+
+class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """The flat that minimises the summed divergence of the rows from their projections on it.
+
+    Rows are points η. They may be an array, a data frame, a memory map, a sparse matrix or a Dask
+    array, and may lie on the boundary of the domain where the divergence is finite there.
+
+    Args:
+        n_components: The dimension of the flat.
+        geometry: A catalogue name or a `Geometry`. With "gaussian" this is ordinary PCA.
+        subspace: "primal" fits a flat in θ. "dual" fits one in η, such as a mixing line.
+        n_init: The number of starts, of which the best is kept.
+        tol: The fit ends when a step would gain less than this share of the loss.
+        max_iter: The most steps of the flat.
+        random_state: Seeds the starts. None is the same as 0, so a fit is always repeatable.
+        backend: "numpy", "numba", "jax", or "auto", which compiles only for a large table.
+
+    Attributes:
+        loss_: The summed divergence of the training rows, with no penalty in it.
+        null_loss_: The same with no components.
+        explained_divergence_: 1 − `loss_`/`null_loss_`.
+        divergences_: The divergence of each training row. The largest flag outliers.
+        center_: The point whose scores are zero, in the user's columns.
+        components_: For each score, how the columns change with it at the centre.
+        origin_: With `basis_`, the flat: in θ, or in η if `subspace` is "dual".
+        basis_: Shape (k, d), orthonormal in the metric at `origin_`.
+        n_iter_: The number of steps taken.
+        converged_: Whether the flat and every row converged.
+        geometry_: The `Geometry` that was used.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        geometry: str | Geometry = "gaussian",
+        subspace: str = "primal",
+        n_init: int = 10,
+        tol: float = 1e-13,
+        max_iter: int = 2000,
+        random_state: Any = 0,
+        backend: str = "auto",
+    ) -> None:
+        self.n_components = n_components
+        self.geometry = geometry
+        self.subspace = subspace
+        self.n_init = n_init
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.backend = backend
+
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        callback: Callable[[int, float], None] | None = None,
+    ) -> Self:
+        """Fit the flat. `callback` is given the number and the objective of each step."""
+        self._fit(X, sample_weight, callback)
+        return self
+
+    def fit_transform(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        callback: Callable[[int, float], None] | None = None,
+    ) -> Any:
+        """Fit the flat, and return the scores of the rows."""
+        scores = self._fit(X, sample_weight, callback)
+        return self.transform(X) if is_dask(X) else scores
+
+    def transform(self, X: Any) -> Any:
+        """The scores, shape (n, k). A Dask array gives a Dask array."""
+        return self._apply(X, 0)
+
+    def divergence(self, X: Any) -> Any:
+        """The divergence of each row from its projection, shape (n,)."""
+        return self._apply(X, 1)
+
+    def score_samples(self, X: Any) -> Any:
+        """Minus the divergence of each row, so that higher is better."""
+        return -self.divergence(X)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Minus the mean divergence, so that higher is better."""
+        return float(np.average(np.asarray(self.score_samples(X)), weights=sample_weight))
+
+    def inverse_transform(self, X: Any) -> Array:
+        """The points of the flat that have these scores, in the user's columns."""
+        check_is_fitted(self)
+        with _as_data_error():
+            scores = check_array(X, ensure_min_features=0)
+        module = self.geometry_.compile(self._backend_for(len(scores) * self.n_features_in_ // 100))
+        return self._columns.from_eta(module.pca_points(scores, self._flat))
+
+    def save(self, path: StrPath) -> Path:
+        """Write the fitted model as JSON, which `symgeo.load` reads."""
+        from symgeo.analysis.storage import save
+
+        return save(self, path)
+
+    @property
+    def origin_(self) -> Array:
+        """The point of the flat whose scores are zero."""
+        return self._flat.origin
+
+    @property
+    def basis_(self) -> Array:
+        """The directions of the flat."""
+        return self._flat.basis
+
+    @property
+    def explained_divergence_(self) -> float:
+        """The share of the loss at k = 0 that the fit removes."""
+        return 1.0 - self.loss_ / self.null_loss_ if self.null_loss_ > 0 else 1.0
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "loss_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        with contextlib.suppress(SymgeoError):
+            tags.input_tags.positive_only = self._needs_positive_data()
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.basis_)
+
+    def _needs_positive_data(self) -> bool:
+        return all(symbol.is_positive for symbol in self._chosen_geometry().dual_coords)
+
+    def _chosen_geometry(self) -> Geometry:
+        geometry = catalog.by_name(self.geometry) if isinstance(self.geometry, str) else self.geometry
+        if not isinstance(geometry, Geometry):
+            raise InputError(f"geometry must be a catalogue name or a Geometry, not {geometry!r}")
+        if geometry.parameters:
+            names = ", ".join(map(str, geometry.source.parameters))
+            raise InputError(f"a fit needs numbers, but the geometry leaves {names} symbolic")
+        return geometry
+
+    def _describe_columns(self, geometry: Geometry, table: Any, weights: Array | None) -> Columns:
+        return Columns(table.shape[1], self._names)
+
+    @property
+    def _names(self) -> tuple[str, ...] | None:
+        return tuple(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
+
+    def _fit(self, X: Any, sample_weight: Any, callback: Any) -> Array:
+        vars(self).pop("loss_", None)
+        geometry, table = self._chosen_geometry(), self._table(X, reset=True)
+        weights = _weights(sample_weight, table.shape[0])
+        columns = self._describe_columns(geometry, table, weights)
+        if not (isinstance(self.n_components, numbers.Integral) and 0 <= self.n_components <= columns.size):
+            raise InputError(
+                f"n_components must be an integer from 0 to {columns.size} for data with "
+                f"n_features = {columns.count}, not {self.n_components!r}"
+            )
+        if not (isinstance(self.tol, numbers.Real) and self.tol >= 0):
+            raise InputError(f"tol must be a number that is not negative, not {self.tol!r}")
+        backend = self._backend_for(table.shape[0] * table.shape[1])
+        module = geometry.compile(backend)
+        with _naming_cells(columns):
+            fit = module.fit_pca(
+                row_source(geometry, backend, table, weights, columns.to_eta, columns.size),
+                self.n_components,
+                **{name: getattr(self, name) for name in ("subspace", "n_init", "tol", "max_iter")},
+                seed=_seed(self.random_state),
+                callback=callback,
+            )
+        self.geometry_, self._columns = geometry, columns
+        self._flat = FittedFlat(fit.origin, fit.basis, fit.mean, fit.subspace)
+        centre = module.pca_points(np.zeros((1, self.n_components)), fit)
+        self.center_, self.components_ = columns.from_eta(centre)[0], columns.axes(centre[0], fit.axes)
+        self.divergences_, self.null_loss_, self.loss_ = fit.divergences, fit.null_loss, fit.loss
+        self.n_iter_, self.converged_ = fit.n_iter, bool(fit.converged)
+        if not self.converged_:
+            cause = f"max_iter={self.max_iter} was reached" if fit.n_iter >= self.max_iter else "the best fit of some rows is at the edge of the domain"
+            warnings.warn(f"the fit did not converge: {cause}", ConvergenceWarning, stacklevel=3)
+        return fit.scores
+
+    def _apply(self, X: Any, result: int) -> Any:
+        check_is_fitted(self)
+        table = self._table(X, reset=False)
+        backend = self._backend_for(table.shape[0] * table.shape[1])
+        geometry, columns, flat = self.geometry_, self._columns, self._flat
+
+        def on_block(block: Any, block_info: Any = None) -> Array:
+            module = geometry.compile(backend)
+            first = block_info[0]["array-location"][0][0] if block_info else 0
+            with _naming_cells(columns):
+                return module.pca_scores(module.Rows(block, None, columns.to_eta, first), flat)[result]
+
+        if not is_dask(table):
+            return on_block(table)
+        shape = {"drop_axis": 1} if result else {"chunks": (table.chunks[0], (len(flat.basis),))}
+        return table.map_blocks(on_block, meta=np.empty((0,) * (2 - result)), **shape)
+
+    def _table(self, X: Any, reset: bool) -> Any:
+        """Check the shape and the names. Values are checked block by block, with no copy made."""
+        if not reset and self._names and all(isinstance(c, str) for c in getattr(X, "columns", [0])):
+            if missing := [name for name in self._names if name not in X.columns]:
+                raise DataError(f"the table lacks columns that the model was fitted on: {missing}")
+            X = X[list(self._names)]
+        with _as_data_error():
+            if not is_dask(X):
+                return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+            if X.ndim != 2:
+                raise DataError(f"expected a table with rows and columns, not shape {X.shape}")
+            known = X.compute_chunk_sizes() if np.isnan(X.shape).any() else X
+            validate_data(self, known, reset=reset, skip_check_array=True)
+            return known.rechunk({0: tuple(filter(None, known.chunks[0])), 1: -1})
+
+    def _backend_for(self, entries: int) -> str:
+        return choose_backend(entries, "fit_pca") if self.backend == "auto" else self.backend
+
+
+def _weights(sample_weight: Any, count: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, dtype=float)
+    weights = np.full(count, weights) if weights.ndim == 0 else weights
+    if weights.shape != (count,):
+        raise DataError(f"sample_weight must have shape ({count},), not {weights.shape}")
+    if not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
+        raise DataError("sample_weight must be finite and not negative, and the weights cannot all be zero")
+    return weights
+
+
+def _seed(random_state: Any) -> int:
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(4))
+    if random_state is not None and not (isinstance(random_state, numbers.Integral) and random_state >= 0):
+        raise InputError(f"random_state must be an integer or a generator, not {random_state!r}")
+    return int(random_state or 0)
+
+
+@contextlib.contextmanager
+def _as_data_error() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise DataError(str(error)) from None
+
+
+@contextlib.contextmanager
+def _naming_cells(columns: Columns) -> Iterator[None]:
+    """Put a generated module's complaint about a row of η in terms of the user's table."""
+    try:
+        yield
+    except DomainError as error:
+        facts = vars(error)
+        if "row" not in facts:
+            raise
+        column = facts["column"] if columns.size == columns.count else None
+        value = "the row" if column is None else f"{facts['values'][column]:g}"
+        problem = f"{value} is outside the domain of the data, {facts['domain']}"
+        if column is not None and facts["values"][column] < 0:
+            problem += ". Negative values in data need another geometry"
+        elif (facts["values"] == 0).any() or column is None:
+            problem += '. Points on its boundary need a divergence that is finite there, and subspace="primal"'
+        columns.fail(facts["row"], column, problem)

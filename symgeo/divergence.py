@@ -1,0 +1,51 @@
+"""`Divergence`: the geometry of any smooth divergence."""
+
+from __future__ import annotations
+
+from symgeo.errors import FormulaError
+from symgeo.proofs import any_divergence
+from symgeo.proofs.verdicts import Report
+from symgeo.symbolic.contrast import Contrast
+from symgeo.symbolic.declarations import Conditions, Expression, Names, Parameters, Scope, names_in
+from symgeo.symbolic.definition import settle
+
+
+class Divergence(Contrast):
+    """The metric, connections and curvatures that a divergence D[coords : primed] induces.
+
+    `primal`, `dual` and `levi_civita` are the three connections. Each has `christoffel`,
+    `riemann`, `ricci`, `scalar_curvature` and `sectional_curvature`; on the divergence itself
+    these names give those of the primal one.
+
+    Args:
+        formula: D, as text or a sympy expression.
+        coords: The coordinates of its first point, as in "x y".
+        primed: Those of its second point, as in "xp yp".
+        domain: Inequalities in `coords`. They are taken to hold for both points.
+        parameters: Other symbols, as for `Geometry`.
+    """
+
+    def __init__(
+        self,
+        formula: Expression,
+        coords: Names,
+        primed: Names,
+        domain: Conditions = None,
+        parameters: Parameters = None,
+    ) -> None:
+        first, second = names_in(coords), names_in(primed)
+        count = len(first)
+        if not count or count != len(second):
+            raise FormulaError(f"coords has {count} names, but primed has {len(second)}")
+        scope = Scope([*first, *second], parameters)
+        value, stated = scope.expression(formula, "the divergence"), scope.conditions(domain)
+        mirror = dict(zip(scope.coords, [*scope.coords[count:], *scope.coords[:count]]))
+        (value,), region = settle(scope, [value], [*stated, *(c.xreplace(mirror) for c in stated)])
+        super().__init__(value, region.symbols[-2 * count : -count], region.symbols[-count:], region)
+
+    def verify(self, *names: str) -> Report:
+        """Decide "divergence", "dual_connections", "curvature" and "dual_curvature", or those named.
+
+        "levi_civita_curvature" is decided only when it is named.
+        """
+        return any_divergence.verify(self, names)
