@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from symgeo.geometry import Geometry
     from symgeo.proofs.claims import prove
     from symgeo.proofs.verdicts import Report, Verdict
+    from symgeo.surface import Surface
     from symgeo.symbolic.limits import time_limit
     from symgeo.symbolic.vectors import Total
 
@@ -46,6 +47,7 @@ __all__ = [
     "InputError",
     "ModelFileError",
     "Report",
+    "Surface",
     "SymgeoError",
     "Total",
     "Verdict",
@@ -68,6 +70,7 @@ _HOMES = {
     "Geometry": "geometry",
     "PCA": "analysis.pca",
     "Report": "proofs.verdicts",
+    "Surface": "surface",
     "Total": "symbolic.vectors",
     "Verdict": "proofs.verdicts",
     "choose_components": "analysis.selection",

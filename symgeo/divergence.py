@@ -41,7 +41,9 @@ class Divergence(Contrast):
         value, stated = scope.expression(formula, "the divergence"), scope.conditions(domain)
         mirror = dict(zip(scope.coords, [*scope.coords[count:], *scope.coords[:count]]))
         (value,), region = settle(scope, [value], [*stated, *(c.xreplace(mirror) for c in stated)])
-        super().__init__(value, region.symbols[-2 * count : -count], region.symbols[-count:], region)
+        super().__init__(
+            value, region.symbols[-2 * count : -count], region.symbols[-count:], region
+        )
 
     def verify(self, *names: str) -> Report:
         """Decide "divergence", "dual_connections", "curvature" and "dual_curvature", or those named.

@@ -47,3 +47,7 @@ class DomainError(InputError):
 
 class ConvergenceError(SymgeoError, ValueError):
     """Some rows have no projection, or it was not reached."""
+
+
+class TooLongError(InputError):
+    """A formula would be too long to be of use."""

@@ -24,7 +24,9 @@ from symgeo.symbolic.vectors import Space
 
 _STATEMENTS = {
     "normalised": Prose("The density has total mass 1."),
-    "escort_mean": Prose("η is the mean of h under the escort density, which is proportional to p^(1 + α)."),
+    "escort_mean": Prose(
+        "η is the mean of h under the escort density, which is proportional to p^(1 + α)."
+    ),
     "renyi_identity": Prose("L_φ[θ : θ′] is the Rényi divergence of order 1 + α of p_θ′ from p_θ."),
 }
 
@@ -63,7 +65,10 @@ class Family(Typeset):
             raise InputError("the sample space is empty")
         sample = Scope("x", None)
         self.x, self._statistic = sample.coords[0], [sample.expression(h, "h") for h in formulas]
-        scope = Scope(["theta"] if len(formulas) == 1 else [f"theta_{i + 1}" for i in range(len(formulas))], None)
+        scope = Scope(
+            ["theta"] if len(formulas) == 1 else [f"theta_{i + 1}" for i in range(len(formulas))],
+            None,
+        )
         constant = scope.alpha(alpha)
         if constant == 0:
             raise InputError("alpha must not be 0: that limit is the ordinary exponential family")
@@ -80,7 +85,11 @@ class Family(Typeset):
         self._coords = list(region.symbols[-len(formulas) :])
         region = region.pruned()
         phi = min(phi, region.simplify(phi), key=size)
-        self.geometry = Geometry.of(Potential(Space(tuple(self._coords)), phi, self._alpha, replace(region, examples=(phi,))))
+        self.geometry = Geometry.of(
+            Potential(
+                Space(tuple(self._coords)), phi, self._alpha, replace(region, examples=(phi,))
+            )
+        )
 
     @property
     def phi(self) -> sp.Expr:
@@ -91,14 +100,18 @@ class Family(Typeset):
     def density(self) -> sp.Expr:
         """p(x, θ)."""
         source = self.geometry.source
-        return self.geometry.show(self._base ** (-1 / self._alpha) * source.domain.simplify(sp.exp(source.phi)))
+        return self.geometry.show(
+            self._base ** (-1 / self._alpha) * source.domain.simplify(sp.exp(source.phi))
+        )
 
     @property
     def escort_mean(self) -> sp.Matrix:
         """The mean of h under the density proportional to p^(1 + α), from its own integrals."""
         mass, *moments = self._escort
         simplify = self.geometry.source.domain.simplify
-        return sp.ImmutableMatrix([self.geometry.show(simplify(moment / mass)) for moment in moments])
+        return sp.ImmutableMatrix(
+            [self.geometry.show(simplify(moment / mass)) for moment in moments]
+        )
 
     def verify(self, *names: str) -> Report:
         """Decide "normalised", "escort_mean" and "renyi_identity", or those named."""
@@ -110,24 +123,47 @@ class Family(Typeset):
         def there(expr: sp.Expr) -> sp.Expr:
             return source.space.at(expr, primed)
 
-        pair = replace(domain, symbols=(*domain.symbols, *primed)).restricted(map(there, domain.conditions))
+        pair = replace(domain, symbols=(*domain.symbols, *primed)).restricted(
+            map(there, domain.conditions)
+        )
         overlap = there(mass) + alpha * source.space.dot(theta, map(there, moments))
-        tangent = source.space.dot(map(there, source.gradient), (a - b for a, b in zip(theta, primed)))
+        tangent = source.space.dot(
+            map(there, source.gradient), (a - b for a, b in zip(theta, primed))
+        )
         lines = {
             "normalised": [
                 argued("the density is (1 + α θ·h) times the integrand of the escort mass."),
-                Identity(Prose("its integral is 1."), [(mass + alpha * source.space.dot(theta, moments)) * sp.exp(source.phi) - 1], domain),
+                Identity(
+                    Prose("its integral is 1."),
+                    [(mass + alpha * source.space.dot(theta, moments)) * sp.exp(source.phi) - 1],
+                    domain,
+                ),
             ],
             "escort_mean": [
-                Identity(Prose("the escort mean {} equals T(θ).", list(self.escort_mean)), [m / mass - y for m, y in zip(moments, source.eta)], domain)
+                Identity(
+                    Prose("the escort mean {} equals T(θ).", list(self.escort_mean)),
+                    [m / mass - y for m, y in zip(moments, source.eta)],
+                    domain,
+                )
             ],
             "renyi_identity": [
-                argued("p_θ′^(1 + α) p_θ^(−α) is exp(αφ(θ′) − αφ(θ)) times exp(φ(θ′)) (1 + α θ·h)(1 + α θ′·h)^(−1 − 1/α)."),
-                Identity(Prose("the second factor integrates to 1 + α Dφ(θ′)·(θ − θ′)."), [overlap * sp.exp(there(source.phi)) - 1 - alpha * tangent], pair),
+                argued(
+                    "p_θ′^(1 + α) p_θ^(−α) is exp(αφ(θ′) − αφ(θ)) times exp(φ(θ′)) (1 + α θ·h)(1 + α θ′·h)^(−1 − 1/α)."
+                ),
+                Identity(
+                    Prose("the second factor integrates to 1 + α Dφ(θ′)·(θ − θ′)."),
+                    [overlap * sp.exp(there(source.phi)) - 1 - alpha * tangent],
+                    pair,
+                ),
                 argued("take logarithms, and divide by α."),
             ],
         }
-        return Report({name: replace(conclude(_STATEMENTS[name], lines[name]), name=name) for name in names or _STATEMENTS})
+        return Report(
+            {
+                name: replace(conclude(_STATEMENTS[name], lines[name]), name=name)
+                for name in names or _STATEMENTS
+            }
+        )
 
     @property
     def _base(self) -> sp.Expr:
@@ -141,7 +177,10 @@ class Family(Typeset):
     def _integrate(self, weight: sp.Expr, exponent: sp.Expr) -> Integral:
         if self._ends is not None:
             return integrate_power(weight, self._base, exponent, self.x, self._ends)
-        values = [(weight.xreplace({self.x: x}), self._base.xreplace({self.x: x})) for x in self._points or ()]
+        values = [
+            (weight.xreplace({self.x: x}), self._base.xreplace({self.x: x}))
+            for x in self._points or ()
+        ]
         return sp.Add(*(w * base**exponent for w, base in values)), [base for _, base in values]
 
     def _equations(self, typeset: bool) -> list[tuple[str, str]]:
@@ -151,7 +190,11 @@ class Family(Typeset):
 
 def _essential(condition: sp.Expr) -> sp.Expr:
     """Drop the factors that are positive anyway."""
-    factors = sp.Mul.make_args(product_of(condition)) if not condition.is_Add or condition.has(sp.Pow) else [condition]
+    factors = (
+        sp.Mul.make_args(product_of(condition))
+        if not condition.is_Add or condition.has(sp.Pow)
+        else [condition]
+    )
     return sp.Mul(*(factor for factor in factors if not factor.is_positive))
 
 
@@ -167,4 +210,8 @@ def _oriented(product: sp.Expr) -> sp.Expr:
 def _number(value: Any) -> sp.Expr:
     if value in (float("inf"), -float("inf"), sp.oo, -sp.oo):
         return sp.oo if value > 0 else -sp.oo
-    return value if isinstance(value, sp.Expr) and not value.is_Float else exact(value, "a point of the sample space")
+    return (
+        value
+        if isinstance(value, sp.Expr) and not value.is_Float
+        else exact(value, "a point of the sample space")
+    )

@@ -14,9 +14,9 @@ from symgeo.errors import InputError
 from symgeo.files import StrPath, write_text
 from symgeo.proofs import suite
 from symgeo.proofs.verdicts import Report
-from symgeo.symbolic.general import Unspecified
 from symgeo.symbolic.declarations import Conditions, Expression, Names, Parameters
 from symgeo.symbolic.definition import define_potential
+from symgeo.symbolic.general import Unspecified
 from symgeo.symbolic.manifold import Manifold
 from symgeo.symbolic.potential import Potential
 from symgeo.symbolic.statements import Statements
@@ -71,7 +71,11 @@ class Geometry(Statements):
             raise InputError("this needs a formula with explicit coordinates; use geometry.at(d)")
         explicit = self.at(self.dimension)
         return Divergence(
-            explicit.divergence, explicit.coords, explicit.primed_coords, explicit.domain, explicit.parameters
+            explicit.divergence,
+            explicit.coords,
+            explicit.primed_coords,
+            explicit.domain,
+            explicit.parameters,
         )
 
     def compile(self, backend: str = "auto") -> ModuleType:

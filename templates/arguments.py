@@ -140,7 +140,9 @@ def _report(
             for code, remedy in _REMEDIES.items()
             if code in known
         )
-        raise ConvergenceError(" ".join([*reasons, 'Pass on_failure="return" to get the statuses.']))
+        raise ConvergenceError(
+            " ".join([*reasons, 'Pass on_failure="return" to get the statuses.'])
+        )
 
 
 def _require_finite(finite: Array, what: str, shape: tuple[int, ...]) -> None:

@@ -75,8 +75,12 @@ class _CompiledSide(_Side):
         shapes = (padded, k), (padded,), (2,), (k + 1, self.size), (pairs, self.size)
         sums = _Sums(*map(np.zeros, shapes))
         room = _room(self.size, k, m, slots) + (k + m + 2) ** 2 + (2 * self.size + pairs) * _GROUP
-        rows = _filled(targets), _filled(hints), _frozen(np.append(weights, np.zeros(padded - count)))
-        function(rows, self._flat(frame), self._problem(limits), sums, _work(room))
+        rows = (
+            _filled(targets),
+            _filled(hints),
+            _frozen(np.append(weights, np.zeros(padded - count))),
+        )
+        function(rows, self._flat(frame), self._problem(limits), tuple(sums), _work(room))
         return sums._replace(coordinates=sums.coordinates[:count], status=sums.status[:count])
 
     def pairwise(self, *terms: Array) -> tuple[Array, Array]:
@@ -88,7 +92,16 @@ class _CompiledSide(_Side):
 
         def run(block: slice) -> None:
             work = _work(_PANEL * (self.size + 3))
-            _all_pairs(self.alpha, p[block], p_terms[block], eta, q_terms, result[block], cancels[block], work)
+            _all_pairs(
+                self.alpha,
+                p[block],
+                p_terms[block],
+                eta,
+                q_terms,
+                result[block],
+                cancels[block],
+                work,
+            )
 
         _share(len(p), eta.shape[1], run)
         return result, cancels
@@ -102,7 +115,7 @@ class _CompiledSide(_Side):
 
         def run(block: slice) -> None:
             inputs = tuple(_filled(array[block]) for array in rows)
-            function(inputs, where, problem, _Found(*(a[block] for a in found)), _work(room))
+            function(inputs, where, problem, tuple(a[block] for a in found), _work(room))
 
         _share(padded, 8 * self.size, run)
         return _Found(*(array[:count] for array in found))
@@ -114,8 +127,8 @@ class _CompiledSide(_Side):
             row[:] = value.ravel()
         return table
 
-    def _problem(self, limits: _Limits) -> tuple[Array, float, _Limits]:
-        return self._table(), float(self.alpha), _Limits(*map(float, limits))
+    def _problem(self, limits: _Limits) -> tuple[Any, ...]:
+        return self._table(), float(self.alpha), tuple(map(float, limits))
 
     @staticmethod
     def _flat(frame: Array) -> tuple[Array, Array]:
@@ -148,6 +161,8 @@ def _all_pairs(
             value, size, norm = _spread(p_terms[row, 0]), p_terms[row, 1], p_terms[row, 2]
             for t in range(tiles):
                 q = _skip(panel, t * (d + 3))
-                entry = _self_dual(_spread(alpha), _dot(q, p, row), norm * q[d + 2], value + q[d], size + q[d + 1])
+                entry = _self_dual(
+                    _spread(alpha), _dot(q, p, row), norm * q[d + 2], value + q[d], size + q[d + 1]
+                )
                 _store(result[row], min(first + t * _LANES, count - _LANES), 0, entry)
                 cancels[row] |= _any(~(entry >= 0.0))

@@ -32,7 +32,9 @@ class _Descent:
         self.converged = False
         self.gain = _INF
 
-    def run(self, tol: float, max_iter: int, callback: Callable[[int, float], None] | None = None) -> None:
+    def run(
+        self, tol: float, max_iter: int, callback: Callable[[int, float], None] | None = None
+    ) -> None:
         """Go on until the predicted gain is below `tol` times the value."""
         unseen, least = 0, _INF
         while (level := self.level) is not None:

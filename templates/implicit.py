@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .inversion import _preimage
-from .local import _combine, _Local, _straight
+from .inversion import _preimage, _quick_preimage
+from .local import _combine, _Local, _pull_back, _push_forward, _straight
 from .newton import _limits
 from .numpy_backend import xp
 from .results import _BOUNDARY, _CONVERGED, _NAN, Array
@@ -19,7 +19,9 @@ class _ImplicitSide(_Side):
         found = _preimage(self.other, columns[0].T)
         inside = found.status == _CONVERGED
         # On the boundary the infimum is approached, though no point attains it.
-        approached = (found.status == _BOUNDARY) & (found.decrement <= _limits().small * (1 + found.magnitude))
+        approached = (found.status == _BOUNDARY) & (
+            found.decrement <= _limits().small * (1 + found.magnitude)
+        )
         return {
             "inside": (inside,),
             "value": (found.value, inside),
@@ -29,7 +31,7 @@ class _ImplicitSide(_Side):
 
     def local(self, points: Array, name: str = "local") -> _Local:
         """With E = I − α Dφ θᵀ: Dψ = θ/Π and the metric is Eᵀg⁻¹E/Π². ψ is its own barrier."""
-        found = _preimage(self.other, points.T)
+        found = _quick_preimage(self.other, points.T)
         theta, alpha = found.points.T, self.alpha
         near = self.other.local(theta)
         scale = 1.0 / (1.0 + alpha * (theta * points).sum(axis=0))
@@ -56,15 +58,11 @@ class _ImplicitSide(_Side):
         """The two connections differ by a tensor, which is known on the other side."""
         other, alpha = self.other, self.alpha
         theta = self.kernel("map", points)[0]
-        near, pairing = other.local(theta), 1.0 + alpha * (theta * points).sum(axis=0)
-
-        def pulled(step: Array) -> Array:
-            return -near.solve(step - alpha * near.gradient * (theta * step).sum(axis=0)) / pairing
-
-        a, b = pulled(u), pulled(v)
-        gap = near.lower(_straight(alpha, near.gradient, a, b) - other.connection(theta, a, b))
-        pushed = -pairing * (gap + alpha * points * (theta * gap).sum(axis=0))
-        return _straight(alpha, theta / pairing, u, v) + pushed
+        near = other.local(theta)
+        a, b = (_pull_back(alpha, near, theta, points, step) for step in (u, v))
+        gap = _straight(alpha, near.gradient, a, b) - other.connection(theta, a, b)
+        gradient = theta / (1.0 + alpha * (theta * points).sum(axis=0))
+        return _straight(alpha, gradient, u, v) + _push_forward(alpha, near, theta, points, gap)
 
     def _divergence(self, p: Array, q: Array) -> Array:
         """L_ψ[p : q] = L_φ[T⁻¹q : T⁻¹p], or one Gauss node where the two agree to rounding."""
@@ -74,6 +72,8 @@ class _ImplicitSide(_Side):
         node = self.local(q + gap / 3.0)
         rise = -self.alpha * (node.gradient * gap).sum(axis=0) * (2.0 / 3.0)
         close = _pairing(self.alpha, 0.5 * xp.exp(rise) * (gap * node.lower(gap)).sum(axis=0))
-        is_close = xp.abs(close - value) <= _epsilon() * 1e3 * xp.sqrt(close * (1.0 + first.magnitude))
+        is_close = xp.abs(close - value) <= _epsilon() * 1e3 * xp.sqrt(
+            close * (1.0 + first.magnitude)
+        )
         inside = (first.status == _CONVERGED) & (second.status == _CONVERGED)
         return xp.where(inside, xp.where(is_close, close, value), _NAN)

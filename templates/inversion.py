@@ -35,7 +35,9 @@ def _search_inverse(side: _Side, targets: Array, start: Array, limits: _Limits) 
     starts = xp.broadcast_to(start[:, None], columns.shape)
     evaluate = partial(_inversion_step, side.alpha, side.local)
     points, search = _minimise(evaluate, starts, xp.zeros(columns.shape), (columns,), limits)
-    return _Found(points.T, points.T, search.status, search.value, search.magnitude, search.decrement)
+    return _Found(
+        points.T, points.T, search.status, search.value, search.magnitude, search.decrement
+    )
 
 
 def _preimage(side: _Side, targets: Array) -> _Found:
@@ -44,3 +46,8 @@ def _preimage(side: _Side, targets: Array) -> _Found:
     found = side.search_inverse(targets, anchor, _limits())
     step = partial(_inversion_step, side.alpha)
     return _along_walls(side, step, lambda points: points, anchor, targets, found, _limits())
+
+
+def _quick_preimage(side: _Side, targets: Array) -> _Found:
+    """The same for trial points, which are often outside, so that failure must be cheap."""
+    return side.search_inverse(targets, side.anchor(), _limits(60))

@@ -41,7 +41,9 @@ def _iterate(advance: Callable[[_State], _State], state: _State) -> _State:
         return tuple(xp.asarray(array, dtype=_float().dtype) for array in arrays)
 
     return jax.lax.while_loop(
-        lambda arrays: xp.any(arrays[0] == _RUNNING), lambda arrays: typed(advance(arrays)), typed(state)
+        lambda arrays: xp.any(arrays[0] == _RUNNING),
+        lambda arrays: typed(advance(arrays)),
+        typed(state),
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import jax
 
 from .implicit import _ImplicitSide
-from .inversion import _inversion_step, _preimage
+from .inversion import _inversion_step, _preimage, _quick_preimage
 from .newton import _Found
 from .projection import _flat_step, _nearest_on_flat, _working_frame
 from .results import Array
@@ -21,7 +21,9 @@ def _implicitly(solve: Callable[..., _Found], refine: Callable[..., _Found]) -> 
     def derivative(arguments: Any, tangents: Any) -> tuple[_Found, _Found]:
         found = solution(*arguments)
         fixed = jax.tree.map(jax.numpy.zeros_like, found)
-        change = jax.jvp(lambda *moved: refine(found.coordinates, fixed, *moved), arguments, tangents)
+        change = jax.jvp(
+            lambda *moved: refine(found.coordinates, fixed, *moved), arguments, tangents
+        )
         return found, change[1]
 
     return jax.jit(solution)
@@ -49,6 +51,7 @@ def _constant(function: Callable[..., Any]) -> Callable[..., Any]:
 _working_frame = _constant(_working_frame)
 _nearest_on_flat = _implicitly(_nearest_on_flat, _refine_on_flat)
 _preimage = _implicitly(_preimage, _refine_inverse)
+_quick_preimage = _implicitly(_quick_preimage, _refine_inverse)
 
 for _kind in (_Side, _ImplicitSide):
     jax.tree_util.register_pytree_node(

@@ -108,7 +108,9 @@ def _step_on_flat(space: _Space, frame: Array, pairs: Array, m: int, scale: Any)
         for c in range(m):
             pushed[c] = _inner(_skip(space.core, c * m), _skip(across, a * m), m)
         for b in range(a, k):
-            form[a * k + b] = _dot(space.diagonal, pairs, pair) + _inner(pushed, _skip(across, b * m), m)
+            form[a * k + b] = _dot(space.diagonal, pairs, pair) + _inner(
+                pushed, _skip(across, b * m), m
+            )
             pair += 1
     _solve_lanes(form, space.fresh, k)
     decrement = stride = rise = _spread(0.0)

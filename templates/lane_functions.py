@@ -44,7 +44,9 @@ def _on_lanes(function: Callable[..., Any]) -> Callable[[Any], Any]:
     """Say how one of the array functions above is compiled."""
 
     def register(body: Any) -> Any:
-        overload(function, jit_options={**_OPTIONS, "forceinline": True}, strict=False)(lambda *kinds: body)
+        overload(function, jit_options={**_OPTIONS, "forceinline": True}, strict=False)(
+            lambda *kinds: body
+        )
         return body
 
     return register
@@ -143,7 +145,9 @@ def _by_lane(name: str) -> Callable[[Any, Any], Any]:
         kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()])
         function = get_or_insert_function(builder.module, kind, name)
         for lane in map(_INDEX, range(_LANES)):
-            x = builder.insert_element(x, builder.call(function, [builder.extract_element(x, lane)]), lane)
+            x = builder.insert_element(
+                x, builder.call(function, [builder.extract_element(x, lane)]), lane
+            )
         return x
 
     return emit

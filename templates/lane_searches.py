@@ -1,4 +1,7 @@
-"""Compiled searches on the SIDE side. Each runs a tile of rows to the end, with `_judge`."""
+"""Compiled searches on the SIDE side. Each runs a tile of rows to the end, with `_judge`.
+
+Entries take plain tuples: Numba tells named ones apart by name, which other modules share.
+"""
 
 from typing import Any
 
@@ -6,11 +9,12 @@ from .formulas import _SIDE_RANK, _SIDE_SCRATCH, _SIDE_local_lanes
 from .lane_algebra import _divide, _dot, _inner, _Space, _step_in_space, _step_on_flat
 from .lane_steps import _GROUP, _add_group, _keep, _move, _note_row, _save
 from .lanes import _LANES, _add_lanes, _any, _lane_numbers, _load, _skip, _spread
-from .newton import _begin, _fraction, _is_last_step, _judge, _Limits
+from .newton import _begin, _Found, _fraction, _is_last_step, _judge, _Limits
 from .parallel import _entry, _portable
 from .primitives import _absolute, _where
 from .results import _MISSES_DOMAIN, _RUNNING, Array
 from .special import _pairing
+from .sweep import _Sums
 
 
 @_portable
@@ -18,10 +22,11 @@ def _SIDE_descend(
     space: _Space,
     rows: tuple[Array, Array, int],
     flat: tuple[Array, Array],
-    problem: tuple[Array, float, _Limits],
+    problem: Any,
 ) -> tuple[Any, Any]:
     """Project one tile, leaving `space` as at the points found. Return the search, and 1/Π."""
-    (targets, hints, row), (frame, pairs), (parameters, alpha, limits) = rows, flat, problem
+    (targets, hints, row), (frame, pairs), (parameters, alpha) = rows, flat, problem[:2]
+    limits = _Limits(*problem[2])
     k, d = frame.shape[0] - 1, frame.shape[1]
     for i in range(d):
         space.target[i] = _load(targets, row, i)
@@ -61,17 +66,21 @@ def _SIDE_search_flat(
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
         search, _ = _SIDE_descend(space, (targets, hints, row), flat, problem)
-        _save(found, row, space.current, space.point, search)
+        _save(_Found(*found), row, space.current, space.point, search)
 
 
 @_entry
 def _SIDE_sweep(
-    rows: tuple[Array, Array, Array], flat: tuple[Array, Array], problem: Any, sums: Any, work: Array
+    rows: tuple[Array, Array, Array],
+    flat: tuple[Array, Array],
+    problem: Any,
+    results: Any,
+    work: Array,
 ) -> None:
     (targets, hints, weights), (count, d), k = rows, rows[0].shape, rows[1].shape[1]
     space = _divide(work, d, k, _SIDE_RANK, _SIDE_SCRATCH)
     notes = _skip(space.rest, (k + _SIDE_RANK + 2) * (k + _SIDE_RANK + 2))
-    noted = 0
+    sums, noted = _Sums(*results), 0
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
         search, scale = _SIDE_descend(space, (targets, hints, row), flat, problem)
@@ -91,7 +100,8 @@ def _SIDE_sweep(
 def _SIDE_search_inverse(
     rows: tuple[Array], first: Array, problem: Any, found: Any, work: Array
 ) -> None:
-    (targets,), (count, d), (parameters, alpha, limits) = rows, rows[0].shape, problem
+    (targets,), (count, d), (parameters, alpha) = rows, rows[0].shape, problem[:2]
+    limits = _Limits(*problem[2])
     space = _divide(work, d, d, _SIDE_RANK, _SIDE_SCRATCH)
     for start in range(0, count, _LANES):
         row, bend = min(start, count - _LANES), _spread(0.0)
@@ -113,4 +123,4 @@ def _SIDE_search_inverse(
             search, accepted = _judge(search, trial, reach, limits)
             bend = _where(accepted, alpha * rise, bend)
             _keep(space, d, accepted)
-        _save(found, row, space.current, space.current, search)
+        _save(_Found(*found), row, space.current, space.current, search)

@@ -17,7 +17,9 @@ def _move(space: _Space, k: int, fraction: Any) -> Any:
     """Put the next coordinates on trial, and return the largest."""
     reach = _spread(0.0)
     for a in range(k):
-        space.moved[a] = _where(fraction == 0.0, space.current[a], space.current[a] + fraction * space.step[a])
+        space.moved[a] = _where(
+            fraction == 0.0, space.current[a], space.current[a] + fraction * space.step[a]
+        )
         reach = _maximum(reach, _absolute(space.moved[a]))
     return reach
 

@@ -11,7 +11,14 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core.typeconv import Conversion
-from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model, type_callable
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    lower_cast,
+    models,
+    register_model,
+    type_callable,
+)
 
 from .primitives import _absolute, _maximum, _minimum, _reciprocal, _sqrt, _square, _where
 
@@ -49,7 +56,9 @@ def _define(function: Any, signature: Any, emit: Callable[..., Any]) -> None:
 
     def fits(*given: Any) -> Any:
         pairs = list(zip(given, signature.args))
-        usable = all(kind == wanted or wanted.can_convert_from(None, kind) for kind, wanted in pairs)
+        usable = all(
+            kind == wanted or wanted.can_convert_from(None, kind) for kind, wanted in pairs
+        )
         return signature if usable and any(kind == wanted for kind, wanted in pairs) else None
 
     typers = lambda a: fits(a), lambda a, b: fits(a, b), lambda a, b, c: fits(a, b, c)
@@ -59,7 +68,9 @@ def _define(function: Any, signature: Any, emit: Callable[..., Any]) -> None:
 
 def _llvm(builder: Any, name: str, value: Any) -> Any:
     kind, full = ir.FunctionType(_DOUBLES, [_DOUBLES]), f"llvm.{name}.v{_LANES}f64"
-    return builder.call(builder.module.globals.get(full) or ir.Function(builder.module, kind, full), [value])
+    return builder.call(
+        builder.module.globals.get(full) or ir.Function(builder.module, kind, full), [value]
+    )
 
 
 def _define_operators() -> None:
@@ -67,9 +78,17 @@ def _define_operators() -> None:
     unary, binary = _lanes(_lanes), _lanes(_lanes, _lanes)
     for name, instruction in ("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv"):
         for function in getattr(operator, name), getattr(operator, f"i{name}"):
-            _define(function, binary, lambda b, x, y, i=instruction: getattr(b, i)(x, y, flags=["contract"]))
+            _define(
+                function,
+                binary,
+                lambda b, x, y, i=instruction: getattr(b, i)(x, y, flags=["contract"]),
+            )
     for name, test in ("lt", "<"), ("le", "<="), ("gt", ">"), ("ge", ">="), ("eq", "=="):
-        _define(getattr(operator, name), _mask(_lanes, _lanes), lambda b, x, y, t=test: b.fcmp_ordered(t, x, y))
+        _define(
+            getattr(operator, name),
+            _mask(_lanes, _lanes),
+            lambda b, x, y, t=test: b.fcmp_ordered(t, x, y),
+        )
     _define(operator.and_, _mask(_mask, _mask), lambda b, x, y: b.and_(x, y))
     _define(operator.or_, _mask(_mask, _mask), lambda b, x, y: b.or_(x, y))
     _define(operator.invert, _mask(_mask), lambda b, x: b.not_(x))
@@ -132,7 +151,9 @@ def _tiles(_: Any, work: Any) -> Any:
 
 @intrinsic
 def _skip(_: Any, tile: Any, count: Any) -> Any:
-    return _tile(_tile, types.intp), lambda context, builder, _, args: builder.gep(args[0], args[1:])
+    return _tile(_tile, types.intp), lambda context, builder, _, args: builder.gep(
+        args[0], args[1:]
+    )
 
 
 def _cells(context: Any, builder: Any, kind: Any, array: Any, row: Any, column: Any) -> list[Any]:

@@ -41,7 +41,9 @@ class _Local(NamedTuple):
         """The gradient (k, n) and the metric (k, k, n) along the rows of a basis."""
         k, count = len(basis), self.value.shape[0]
         across = basis @ self.factors
-        form = ((basis[:, None] * basis).reshape(k * k, basis.shape[1]) @ self.diagonal).reshape(k, k, count)
+        form = ((basis[:, None] * basis).reshape(k * k, basis.shape[1]) @ self.diagonal).reshape(
+            k, k, count
+        )
         for row, pushed in zip(across, _product(self.core, across)):
             form = form + row[:, None] * pushed
         return _combine(self.weights, across), form
@@ -64,7 +66,9 @@ def _times(matrix: Array, vector: Array) -> Array:
 
 
 def _combine(weights: Array, vectors: Array) -> Array:
-    return weights[0] * vectors[0] if len(weights) == 1 else xp.einsum("an,ain->in", weights, vectors)
+    return (
+        weights[0] * vectors[0] if len(weights) == 1 else xp.einsum("an,ain->in", weights, vectors)
+    )
 
 
 def _product(left: Array, right: Array) -> Array:
@@ -74,3 +78,15 @@ def _product(left: Array, right: Array) -> Array:
 def _straight(alpha: Array, gradient: Array, u: Array, v: Array) -> Array:
     """The connection whose geodesics are straight lines in these coordinates."""
     return -alpha * ((gradient * u).sum(axis=0) * v + (gradient * v).sum(axis=0) * u)
+
+
+def _push_forward(alpha: Array, near: _Local, point: Array, image: Array, step: Array) -> Array:
+    """dη = −Π (I + α η θᵀ) g dθ."""
+    lowered, pairing = near.lower(step), 1.0 + alpha * (point * image).sum(axis=0)
+    return -pairing * (lowered + alpha * image * (point * lowered).sum(axis=0))
+
+
+def _pull_back(alpha: Array, near: _Local, point: Array, image: Array, step: Array) -> Array:
+    """dθ = −g⁻¹ (I − α Dφ θᵀ) dη/Π."""
+    pairing = 1.0 + alpha * (point * image).sum(axis=0)
+    return -near.solve(step - alpha * near.gradient * (point * step).sum(axis=0)) / pairing

@@ -77,7 +77,9 @@ def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Arr
     return _shaped(value, shape)
 
 
-def _from_data(side: _Side, points: Array, targets: Array, value: Array, magnitude: Array) -> tuple[Array, Array]:
+def _from_data(
+    side: _Side, points: Array, targets: Array, value: Array, magnitude: Array
+) -> tuple[Array, Array]:
     """The divergence of targets from points, given c − φ there; and where the targets lie."""
     conjugate, size, place = side.other.apply("extended", targets)
 

@@ -76,7 +76,9 @@ class _Found(NamedTuple):
 
 @_portable
 def _begin(zero: Array) -> _Search:
-    return _Search(zero + _RUNNING, zero + 1.0, zero + _INF, zero, zero, zero + _INF, zero, zero, zero)
+    return _Search(
+        zero + _RUNNING, zero + 1.0, zero + _INF, zero, zero, zero + _INF, zero, zero, zero
+    )
 
 
 @_portable
@@ -152,7 +154,11 @@ def _tiny() -> float:
 
 
 def _minimise(
-    evaluate: Callable[..., _Trial], start: Array, hint: Array, data: tuple[Array, ...], limits: _Limits
+    evaluate: Callable[..., _Trial],
+    start: Array,
+    hint: Array,
+    data: tuple[Array, ...],
+    limits: _Limits,
 ) -> tuple[Array, _Search]:
     """Search from `start + hint`, or if that is not feasible, from nearer to `start`."""
     count = len(_Search._fields)

@@ -27,7 +27,9 @@ def _pairwise_block(
 ) -> tuple[Array, Array]:
     def block(rows: Array, terms: Array) -> tuple[Array, Array]:
         value, size, norm = terms.T[:, :, None]
-        result = _self_dual(alpha, rows @ eta, norm * q_terms[2], value + q_terms[0], size + q_terms[1])
+        result = _self_dual(
+            alpha, rows @ eta, norm * q_terms[2], value + q_terms[0], size + q_terms[1]
+        )
         return result, xp.isnan(result).any(axis=1)
 
     result, cancels = _in_blocks(block, p, p_terms, weight=1 + eta.shape[1] // len(eta))
@@ -49,8 +51,15 @@ def pairwise_divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: An
         cost = _pairing(side.alpha, (q * eta).sum(axis=1))
         balance = xp.sqrt((xp.abs(p).mean(axis=0) + 1e-30) / (xp.abs(eta).mean(axis=0) + 1e-30))
         p_norm, q_norm = (xp.linalg.norm(x, axis=1) for x in (p / balance, eta * balance))
-        q_size = q_size + xp.abs(cost) + xp.abs(q * eta).sum(axis=1) / (1.0 + side.alpha * (q * eta).sum(axis=1))
-        p_terms, q_terms = xp.stack([p_value, p_size, p_norm], axis=1), xp.stack([cost - q_value, q_size, q_norm])
+        q_size = (
+            q_size
+            + xp.abs(cost)
+            + xp.abs(q * eta).sum(axis=1) / (1.0 + side.alpha * (q * eta).sum(axis=1))
+        )
+        p_terms, q_terms = (
+            xp.stack([p_value, p_size, p_norm], axis=1),
+            xp.stack([cost - q_value, q_size, q_norm]),
+        )
         result, cancels = side.pairwise(p, p_terms, eta.T, q_terms)
         result = result if xp is np else np.array(result)
         flagged, step = np.flatnonzero(cancels), 1 + (1 << 22) // q.size

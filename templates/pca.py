@@ -10,16 +10,17 @@ from .arguments import _bind, _listing, _points, _require
 from .centre import _centre
 from .descent import _Descent
 from .formulas import _CONDITIONS, _DIMENSION
+from .local import _push_forward
 from .numpy_backend import _on_host
-from .results import _BOUNDARY, _CONVERGED, _REMEDIES, Array, ConvergenceError, DomainError
-from .rows import Rows, _add_up, _run
+from .results import _MISSES_DOMAIN, _REMEDIES, Array, ConvergenceError, DomainError
+from .rows import _BOUNDARY_PULL, Pull, Rows, _add_up, _run
 from .sides import _Side
 from .starts import _best_start
 from .subspace import _SubspaceLoss, _Tangent
 
-# A row on the boundary may have its projection at infinity. It is moved this share of the way to
-# the mean before it is projected. Its divergence is measured from where it was.
-_PULL = 1e-3
+_MAX_ITER = 2000
+# The shares of `Pull` that are tried in turn, until a fit converges.
+_PULLS = (0.0, 1e-6, 1e-4, 1e-2)
 
 
 class PCAFit(NamedTuple):
@@ -36,7 +37,7 @@ class PCAFit(NamedTuple):
         divergences: Of each row from its projection, shape (n,).
         null_loss: The loss with no components.
         axes: The change in η for a unit of each score, at the origin. Shape (k, d).
-        mean: The point toward which rows on the boundary are pulled.
+        pull: How rows were moved before they were projected.
         n_iter: The steps that the winning start took.
         history: The objective on all the rows, from when that start won and after each step.
         subspace: "primal" or "dual".
@@ -51,7 +52,7 @@ class PCAFit(NamedTuple):
     divergences: Array
     null_loss: float
     axes: Array
-    mean: Array
+    pull: Pull
     n_iter: int
     history: Array
     subspace: str
@@ -64,8 +65,8 @@ def fit_pca(
     subspace: str = "primal",
     weights: ArrayLike | None = None,
     n_init: int = 10,
-    tol: float = 1e-12,
-    max_iter: int = 2000,
+    tol: float = 1e-13,
+    max_iter: int = _MAX_ITER,
     seed: int = 0,
     callback: Callable[[int, float], None] | None = None,
     **parameters: Any,
@@ -81,7 +82,7 @@ def fit_pca(
         tol: The fit ends when a step would gain less than this share of the loss.
         max_iter: The most steps of the flat.
         seed: For the starts. The same seed gives the same fit.
-        callback: Called with the number and the objective of each step.
+        callback: Called with the number and the objective of each step, of every start.
     """
     with _on_host():
         rows = _as_rows(eta, weights)
@@ -91,58 +92,76 @@ def fit_pca(
         weight, conjugates, total, on_boundary = _survey_rows(side, rows)
         mean = _interior(side, total / weight)
         if on_boundary:
-            _, conjugates, total, _ = _add_up(_run(rows, "pull", side, mean, _PULL))
+            _, conjugates, total, _ = _add_up(_run(rows, "pull", side, mean, mean, mean, 0.0))
         centre = _centre(side, rows, weight, conjugates, total / weight)
+        pull = Pull(mean, centre, np.asarray(side.apply("map", centre[None])[0])[0], 0.0)
         _, null, _, shares = _locate_rows(side, rows, centre[None], None)
-        frame, steps, history, converged, regauge = centre[None], 1, [], True, None
+        frame, steps, counted = centre[None], 0, shares > 0
         if k:
-            frame, steps = _best_start(side, rows, centre, k, n_init, max_iter, np.random.default_rng(seed))
-        if 0 < k < side.size:
-            loss = _SubspaceLoss(side, rows, weight, conjugates, k)
-            descent = _Descent(loss, frame)
-            descent.run(tol, max_iter - steps, callback)
-            if descent.level is None:
-                raise ConvergenceError("no flat was found at a finite divergence from all the rows")
-            frame, regauge = loss.gauge @ descent.level.point, loss.regauge(loss.gauge)
-            history, converged = descent.history, descent.converged
-        coordinates, divergences, status, _ = _locate_rows(side, rows, frame, regauge)
-        frame, coordinates, scores = _canonical(side, frame, centre, coordinates, shares)
-        axes = frame[1:] if subspace == "dual" else _image_of_basis(side, frame)
-    counted = shares > 0
-    return PCAFit(
-        origin=frame[0],
-        basis=frame[1:],
-        coordinates=coordinates,
-        loss=float(shares[counted] @ divergences[counted]),
-        converged=converged and not status[counted].any(),
-        scores=scores,
-        divergences=divergences,
-        null_loss=float(shares[counted] @ null[counted]),
-        axes=axes,
-        mean=mean,
-        n_iter=max(steps + len(history[1:]), 1),
-        history=np.array(history),
-        subspace=subspace,
-    )
+            frame, steps = _best_start(side, rows, centre, k, n_init, max_iter, seed, callback)
+        attempts = []
+        for share in _PULLS:
+            if share:
+                pull, steps = pull._replace(share=share), 0
+                conjugates = _add_up(_run(rows, "pull", side, *pull))[1]
+            frame, regauge, history, converged = _improve(
+                side, rows, (weight, conjugates), frame, tol, max_iter - steps, callback
+            )
+            coordinates, divergences, status, _ = _locate_rows(side, rows, frame, regauge)
+            final, coordinates, scores = _canonical(side, frame, pull.image, coordinates, shares)
+            fit = PCAFit(
+                origin=final[0],
+                basis=final[1:],
+                coordinates=coordinates,
+                loss=float(shares[counted] @ divergences[counted]),
+                converged=converged and not status[counted].any(),
+                scores=scores,
+                divergences=divergences,
+                null_loss=float(shares[counted] @ null[counted]),
+                axes=final[1:] if subspace == "dual" else _image_of_basis(side, final),
+                pull=pull,
+                n_iter=max(steps + len(history[1:]), 1),
+                history=np.array(history),
+                subspace=subspace,
+            )
+            if fit.converged or max_iter <= fit.n_iter < _MAX_ITER:
+                return fit
+            attempts.append(fit)
+    return min(attempts, key=lambda attempt: attempt.loss)
+
+
+def _improve(
+    side: _Side, rows: Rows, totals: tuple[float, float], frame: Array, *settings: Any
+) -> tuple[Array, Array | None, list[float], bool]:
+    """Descend on all the rows. Return the frame, the map to its coordinates, and how it went."""
+    if len(frame) - 1 in (0, side.size):
+        return frame, None, [], True
+    loss = _SubspaceLoss(side, rows, *totals, frame)
+    descent = _Descent(loss, loss.start)
+    descent.run(*settings)
+    if descent.level is None:
+        raise ConvergenceError("no flat was found at a finite divergence from all the rows")
+    return loss.frame, loss.regauge(), descent.history, descent.converged
 
 
 def pca_scores(eta: ArrayLike | Rows, fit: Any, **parameters: Any) -> tuple[Array, Array]:
     """The scores (n, k) and divergences (n,) of rows of η.
 
-    `fit` needs only the `origin`, `basis`, `mean` and `subspace` of a `PCAFit`.
+    `fit` needs only the `origin`, `basis`, `pull` and `subspace` of a `PCAFit`.
     """
     with _on_host():
         rows, frame = _as_rows(eta, None), np.vstack([fit.origin, fit.basis])
         side = _fitting_side(len(fit.origin), fit.subspace, parameters)
         if rows.shape[1] != side.size:
             raise DomainError(f"eta must have {side.size} columns, not {rows.shape[1]}")
-        if _survey_rows(side, rows)[3]:
-            _run(rows, "pull", side, fit.mean, _PULL)
+        if _survey_rows(side, rows)[3] or Pull(*fit.pull).share:
+            _run(rows, "pull", side, *fit.pull)
         coordinates, divergences, status, _ = _locate_rows(side, rows, frame, None)
         # A row whose best fit is at the edge of the domain is scored by the nearest point found.
-        for code in set(np.unique(status)) - {_CONVERGED, _BOUNDARY}:
-            place = _listing(np.flatnonzero(status == code), status.shape)
-            raise ConvergenceError(f"At {place}, {_REMEDIES[code]}.")
+        if len(missed := np.flatnonzero(status == _MISSES_DOMAIN)):
+            raise ConvergenceError(
+                f"At {_listing(missed, status.shape)}, {_REMEDIES[_MISSES_DOMAIN]}."
+            )
         return coordinates / (1.0 + coordinates @ _slope(side, frame))[:, None], divergences
 
 
@@ -177,7 +196,11 @@ def _fitting_side(size: int, subspace: str, parameters: dict[str, Any]) -> _Side
 def _as_rows(eta: Any, weights: Any) -> Rows:
     if hasattr(eta, "run"):
         return eta
-    data = eta if isinstance(eta, np.ndarray) and eta.dtype.kind in "fiu" else np.asarray(_points("eta", eta))
+    data = (
+        eta
+        if isinstance(eta, np.ndarray) and eta.dtype.kind in "fiu"
+        else np.asarray(_points("eta", eta))
+    )
     if data.ndim != 2 or not data.size:
         raise DomainError(f"eta must have shape (n, d), with at least one row, not {data.shape}")
     if weights is not None:
@@ -193,12 +216,18 @@ def _survey_rows(side: _Side, rows: Rows) -> list[Any]:
     if len(failed := np.concatenate(outside)):
         example = np.asarray(next(row for row in examples if row is not None)[0], dtype=float)
         column = _blame(side, example)
-        shown = np.array2string(example, threshold=8) if column is None else f"{example[column]:g} in column {column}"
+        shown = (
+            np.array2string(example, threshold=8)
+            if column is None
+            else f"{example[column]:g} in column {column}"
+        )
         error = DomainError(
             f"eta is outside the dual domain at {_listing(failed, rows.shape[:1])}, which has "
             f"{shown}. The domain is: {_CONDITIONS['dual']}."
         )
-        vars(error).update(row=int(failed[0]), column=column, values=example, domain=_CONDITIONS["dual"])
+        vars(error).update(
+            row=int(failed[0]), column=column, values=example, domain=_CONDITIONS["dual"]
+        )
         raise error
     return _add_up(list(sums))
 
@@ -208,7 +237,9 @@ def _blame(side: _Side, eta: Array) -> int | None:
     data = side if side.name == "dual" else side.other
     harmless = np.asarray(data.anchor())
     for start in range(0, side.size, 256):
-        alone = np.where(np.eye(min(256, side.size - start), side.size, start, dtype=bool), eta, harmless)
+        alone = np.where(
+            np.eye(min(256, side.size - start), side.size, start, dtype=bool), eta, harmless
+        )
         place = np.asarray(data.apply("extended", alone)[2])
         if len(columns := np.flatnonzero(place < (side.name == "dual"))):
             return start + int(columns[0])
@@ -219,7 +250,7 @@ def _interior(side: _Side, mean: Array) -> Array:
     """The mean, moved inside if some column never leaves the boundary."""
     if np.asarray(side.other.apply("extended", mean[None])[2])[0] > 0:
         return mean
-    return mean + _PULL * (np.asarray(side.apply("map", side.anchor()[None])[0])[0] - mean)
+    return mean + _BOUNDARY_PULL * (np.asarray(side.apply("map", side.anchor()[None])[0])[0] - mean)
 
 
 def _locate_rows(side: _Side, rows: Rows, frame: Array, regauge: Array | None) -> list[Array]:
@@ -232,18 +263,15 @@ def _slope(side: _Side, frame: Array) -> Array:
 
 
 def _image_of_basis(side: _Side, frame: Array) -> Array:
-    """dη = −Π (I + α η θᵀ) g dθ at the origin."""
-    near, alpha = side.local(frame[:1].T), float(side.alpha)
-    eta, lowered = np.asarray(side.apply("map", frame[:1])[0]), np.asarray(near.lower(frame[1:].T)).T
-    return -(1.0 + alpha * eta @ frame[0]) * (lowered + alpha * (lowered @ frame[0])[:, None] * eta)
+    origin, image = frame[:1].T, side.apply("map", frame[:1])[0].T
+    return np.asarray(_push_forward(side.alpha, side.local(origin), origin, image, frame[1:].T)).T
 
 
 def _canonical(
-    side: _Side, frame: Array, centre: Array, coordinates: Array, weights: Array
+    side: _Side, frame: Array, image: Array, coordinates: Array, weights: Array
 ) -> tuple[Array, Array, Array]:
     """Move the origin to the centre's projection, and turn the basis to the principal axes."""
-    image = np.asarray(side.apply("map", centre[None])[0])
-    shift = _locate_rows(side, Rows.of_targets(image, np.ones(1)), frame, None)[0][0]
+    shift = _locate_rows(side, Rows.of_targets(image[None], np.ones(1)), frame, None)[0][0]
     origin = frame[0] + shift @ frame[1:]
     coordinates -= shift
     denominators = 1.0 + coordinates @ _slope(side, np.vstack([origin, frame[1:]]))
@@ -260,4 +288,8 @@ def _canonical(
         skew, scale = shares @ (score * score * score), (shares @ (score * score)) ** 1.5
         signs[a] = np.sign(skew if abs(skew) > 1e-6 * scale else axis[np.abs(axis).argmax()])
     coordinates = coordinates @ (change @ turn * signs)
-    return np.vstack([origin, basis * signs[:, None]]), coordinates, coordinates / denominators[:, None]
+    return (
+        np.vstack([origin, basis * signs[:, None]]),
+        coordinates,
+        coordinates / denominators[:, None],
+    )

@@ -15,7 +15,12 @@ from .walls import _along_walls, _feasible_start
 
 
 def _flat_step(
-    alpha: Array, local: Callable[[Array], _Local], origin: Array, basis: Array, u: Array, target: Array
+    alpha: Array,
+    local: Callable[[Array], _Local],
+    origin: Array,
+    basis: Array,
+    u: Array,
+    target: Array,
 ) -> _Trial:
     near, pull = local(origin[:, None] + basis.T @ u), basis @ target
     product = origin @ target + (u * pull).sum(axis=0)
@@ -33,7 +38,9 @@ def _flat_step(
 
 
 @_staged
-def _search_flat(side: _Side, targets: Array, frame: Array, hints: Array, limits: _Limits) -> _Found:
+def _search_flat(
+    side: _Side, targets: Array, frame: Array, hints: Array, limits: _Limits
+) -> _Found:
     evaluate = partial(_flat_step, side.alpha, side.local, frame[0], frame[1:])
     hint = _columns(hints)
     u, search = _minimise(evaluate, xp.zeros(hint.shape), hint, (_columns(targets),), limits)
@@ -41,7 +48,9 @@ def _search_flat(side: _Side, targets: Array, frame: Array, hints: Array, limits
     return _Found(u.T, points, search.status, search.value, search.magnitude, search.decrement)
 
 
-def _search_past_walls(side: _Side, targets: Array, frame: Array, hints: Array, limits: _Limits) -> _Found:
+def _search_past_walls(
+    side: _Side, targets: Array, frame: Array, hints: Array, limits: _Limits
+) -> _Found:
     """Project on a flat whose origin, frame[0], is inside the domain."""
     origin, basis = frame[0], frame[1:]
     return _along_walls(

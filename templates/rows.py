@@ -8,7 +8,7 @@ entries. Anything with `shape` and `run` can stand in for `Rows`, and run the ta
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,12 +16,27 @@ from .newton import _Found, _Limits, _limits
 from .numpy_backend import _on_host
 from .parallel import _each
 from .projection import _conclude, _search_past_walls
-from .results import _CONVERGED, _MISSES_DOMAIN, Array
+from .results import _MISSES_DOMAIN, Array
 from .sides import _Side, _side
 from .special import _pairing
 
 _Block = dict[str, Any]
 _KEPT_ENTRIES = 1 << 24
+_BOUNDARY_PULL = 1e-3
+
+
+class Pull(NamedTuple):
+    """How rows are moved before they are projected. Divergences are from where they were.
+
+    A row on the boundary may have its projection at infinity, so it goes a thousandth of the way
+    to `mean`. If a fit needs more digits than float64 has, every row also goes `share` of the way
+    to the fit with no components, which is `centre` on the flat's side and `image` on the other.
+    """
+
+    mean: Array
+    centre: Array
+    image: Array
+    share: float
 
 
 class Rows:
@@ -107,13 +122,19 @@ def _observed(side: _Side, block: _Block) -> Array:
 
 
 def _targets(side: _Side, block: _Block) -> Array:
-    """The same, with the rows that lie on the boundary pulled a little way in."""
+    """The same, pulled a little way in where the projection would be out of reach."""
     if "pull" not in block:
         return _observed(side, block)
     targets = block.get("targets")
     if targets is None:
-        rows, (centre, share) = _observed(side, block), block["pull"]
-        targets = rows + share * block["on_boundary"][:, None] * (centre - rows)
+        rows, (mean, centre, image, share) = _observed(side, block), block["pull"]
+        targets = rows + _BOUNDARY_PULL * block["on_boundary"][:, None] * (mean - rows)
+        if share:
+            # Mixing with weights 1/Π is the same in every projective chart.
+            odds = share * np.abs(
+                (1.0 + side.alpha * targets @ centre) / (1.0 + side.alpha * image @ centre)
+            )
+            targets += np.asarray(odds / (1.0 + odds))[:, None] * (image - targets)
         if block["keep"]:
             block["targets"] = targets
     return targets
@@ -130,9 +151,10 @@ def _survey(side: _Side, block: _Block) -> tuple[Any, ...]:
     return outside + block["first"], example, sums
 
 
-def _pull(side: _Side, block: _Block, centre: Array, share: float) -> tuple[Any, ...]:
-    if block["on_boundary"].any():
-        block["pull"] = centre, share
+def _pull(side: _Side, block: _Block, *pull: Any) -> tuple[Any, ...]:
+    block.pop("targets", None)
+    if Pull(*pull).share or block["on_boundary"].any():
+        block["pull"] = pull
     return _survey(side, block)[2]
 
 
@@ -154,18 +176,23 @@ def _hints(block: _Block, k: int, regauge: Array | None) -> Array:
     """Last pass's coordinates in this pass's frame, or zeros."""
     if regauge is None:
         return np.zeros((len(block["weights"]), k))
-    return np.dot(block["coordinates"], regauge[1:]) + regauge[0]
+    held = block["coordinates"]
+    return (np.dot(held, regauge[1:, 1:]) + regauge[0, 1:]) / (
+        held @ regauge[1:, 0] + regauge[0, 0]
+    )[:, None]
 
 
 def _sweep(
     side: _Side, block: _Block, frame: Array, regauge: Array | None, slope: Array, limits: _Limits
 ) -> tuple[Any, ...]:
-    """The sums of `_Sums`, the rows not reached and not converged, and the moments of (1, u)."""
+    """The sums of `_Sums`, the count of rows not reached, and the moments of (1, u)."""
     rows, weights = _targets(side, block), block["weights"]
     hints = _hints(block, len(frame) - 1, regauge)
     sums = side.sweep(rows, weights, frame, hints, limits)
     if np.any(missed := np.asarray(sums.status) == _MISSES_DOMAIN) and side.alpha < 0:
-        hints[missed] = _search_past_walls(side, rows[missed], frame, hints[missed], limits).coordinates
+        hints[missed] = _search_past_walls(
+            side, rows[missed], frame, hints[missed], limits
+        ).coordinates
         sums = side.sweep(rows, weights, frame, hints, limits)
     coordinates, status, totals, gradient, curvature = map(np.asarray, sums)
     block["coordinates"], stride = coordinates, 1 + len(rows) // 256
@@ -173,8 +200,8 @@ def _sweep(
     shares = weights[::stride] * (len(rows) / len(z))
     # These weights take the mean in the projective chart that is centred on the origin.
     mean = (shares / np.abs(1.0 + z[:, 1:] @ slope)) @ z
-    failed = (np.count_nonzero(test & (weights > 0)) for test in (status == _MISSES_DOMAIN, status != _CONVERGED))
-    return totals, gradient, curvature, *failed, mean, (z.T * shares) @ z
+    missed = np.count_nonzero((status == _MISSES_DOMAIN) & (weights > 0))
+    return totals, gradient, curvature, missed, mean, (z.T * shares) @ z
 
 
 def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> tuple[Array, ...]:

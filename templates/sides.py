@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .formulas import _ClosedSide
-from .formulas import _ENTRYWISE, _KERNELS, _RAISES_CONNECTION
+from .formulas import _ENTRYWISE, _KERNELS, _RAISES_CONNECTION, _ClosedSide
 from .implicit import _ImplicitSide
 from .inversion import _search_inverse
 from .local import _Local

@@ -1,6 +1,7 @@
 """Where to start. The loss has false minima, so several starts race on a sample of the rows."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +17,21 @@ _ROUNDS = ((3e-4, 0.5), (1e-5, 0.5), (1e-7, 0.0))
 
 
 def _best_start(
-    side: _Side, rows: Rows, centre: Array, k: int, n_init: int, max_iter: int, rng: np.random.Generator
+    side: _Side,
+    rows: Rows,
+    centre: Array,
+    k: int,
+    n_init: int,
+    max_iter: int,
+    seed: int,
+    progress: Any,
 ) -> tuple[Array, int]:
     """A frame from which to finish the fit on all the rows, and the steps that led to it."""
-    count = rows.shape[0]
+    count, rng = rows.shape[0], np.random.default_rng(seed)
     size = max(_SAMPLE_ENTRIES // side.size, 40 * (k + 1))
-    chosen = np.sort(rng.choice(count, size, replace=False)) if count > 2 * size else np.arange(count)
+    chosen = (
+        np.sort(rng.choice(count, size, replace=False)) if count > 2 * size else np.arange(count)
+    )
     targets, weights = map(np.concatenate, zip(*_run(rows, "take", side, chosen)))
     targets, weights = targets[weights > 0], weights[weights > 0]
     frames = _frames(side, centre, targets, weights, k, rng)
@@ -31,17 +41,19 @@ def _best_start(
     conjugates = float(weights @ np.asarray(side.other.apply("extended", targets)[0]))
     racers = []
     for frame in (first, *(next(frames) for _ in range(n_init - 1))):
-        loss = _SubspaceLoss(side, Rows.of_targets(targets, weights), weights.sum(), conjugates, k)
-        racers.append((_Descent(loss, frame), loss))
+        loss = _SubspaceLoss(
+            side, Rows.of_targets(targets, weights), weights.sum(), conjugates, frame
+        )
+        racers.append((_Descent(loss, loss.start), loss))
     for tol, share in _ROUNDS if len(chosen) == count else _ROUNDS[:2]:
         for descent, _ in racers:
-            descent.run(tol, min(max_iter, 150))
+            descent.run(tol, min(max_iter, 150), progress)
         racers.sort(key=lambda racer: racer[0].history[-1])
         racers = racers[: max(int(np.ceil(share * len(racers))), 1)]
         if len(racers) == 1:
             break
     descent, loss = racers[0]
-    return first if descent.level is None else loss.gauge @ descent.level.point, len(descent.history) - 1
+    return loss.frame, len(descent.history) - 1
 
 
 def _frames(

@@ -4,6 +4,8 @@ The preconditioner is Newton's step for each coordinate with the rows held still
 part of the metric makes a few directions much softer or stiffer than that, and is corrected for.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .descent import _Level
@@ -19,8 +21,13 @@ class _Tangent:
 
     def __init__(self, side: _Side, point: Array) -> None:
         near = side.local(point[:, None])
-        diagonal, factors, core = (np.asarray(x)[..., 0] for x in (near.diagonal, near.factors, near.core))
-        self.gradient, self.scale = np.asarray(near.gradient)[:, 0], np.sqrt(diagonal)
+        diagonal, factors, core = (
+            np.asarray(x)[..., 0] for x in (near.diagonal, near.factors, near.core)
+        )
+        self.gradient, self.scale = (
+            np.asarray(near.gradient)[:, 0],
+            np.sqrt(np.maximum(diagonal, 1e-280)),
+        )
         self.exists = bool(np.isfinite(near.value[0]) and np.isfinite(factors / self.scale).all())
         if self.exists:
             q, r = np.linalg.qr((factors / self.scale).T)
@@ -44,61 +51,100 @@ class _Tangent:
         return self.stretch(whitened, self.stiffness**-0.5) / self.scale
 
 
+def _apex(side: _Side, point: Array) -> Array | None:
+    """The point from which the metric's one soft direction radiates, if there is such a point."""
+    here = _Tangent(side, point)
+    if len(here.axes) > 1 or not here.stiffness[0] < 1.0:
+        return None
+    wave = np.cos(np.arange(side.size) * 2.0 + 1.0)
+    gap = 0.01 * wave / here.scale / np.linalg.norm(wave)
+    if not (there := _Tangent(side, point + gap)).exists:
+        return None
+    rays = np.column_stack([here.axes[0], -there.axes[0] / there.scale * here.scale])
+    lengths = np.linalg.lstsq(rays, gap * here.scale, rcond=1e-9)[0]
+    meet = np.abs(rays @ lengths - gap * here.scale).max() < 1e-9
+    return point + lengths[0] * here.axes[0] / here.scale if meet else None
+
+
 class _SubspaceLoss:
-    """Takes a frame (origin and basis) in the caller's gauge, and sweeps in a well-placed one."""
+    """The loss of a flat in homogeneous coordinates: rows (w, w·(x − apex)) that span it.
 
-    def __init__(self, side: _Side, rows: Rows, weight: float, conjugates: float, k: int) -> None:
+    Moving along the soft direction is then a change of w alone, and each column can take its own
+    Newton step. With no apex, w stays as it is.
+
+    Attributes:
+        start: The first flat, in those coordinates.
+        frame: The best flat so far, as an origin amid the fitted points and a basis.
+    """
+
+    def __init__(
+        self, side: _Side, rows: Rows, weight: float, conjugates: float, frame: Array
+    ) -> None:
         self._side, self._rows, self._weight, self._conjugates = side, rows, weight, conjugates
-        self._gauge, self._swept_gauge = np.eye(k + 1), None
-        self._pairs = np.triu_indices(k + 1)
+        apex, self._first = _apex(side, frame[0]), np.eye(len(frame))[:, :1]
+        self._radiates, self._apex = apex is not None, np.zeros(side.size) if apex is None else apex
+        self.frame, self.start = frame, np.hstack([self._first, frame - self._first * self._apex])
+        self._gauge, self._swept_gauge = np.eye(len(frame)), None
+        self._pairs = np.triu_indices(len(frame))
         self._best, self._scale = _INF, _INF
-        self.stuck = 0
 
-    def regauge(self, gauge: Array) -> Array | None:
-        """The affine map from the coordinates that the blocks hold to those in another gauge."""
-        return None if self._swept_gauge is None else (self._swept_gauge @ np.linalg.inv(gauge))[:, 1:]
-
-    @property
-    def gauge(self) -> Array:
-        """Multiplies the caller's frame into one whose origin is amid the fitted points."""
-        return self._gauge
+    def regauge(self, gauge: Array | None = None) -> Array | None:
+        """The map from the (1, u) that the blocks hold to those in `frame`, or in another gauge."""
+        if self._swept_gauge is None:
+            return None
+        return self._swept_gauge @ np.linalg.inv(self._gauge if gauge is None else gauge)
 
     def __call__(self, point: Array, gain: float) -> _Level | None:
-        side, gauge = self._side, self._gauge
-        frame = gauge @ point
+        side, w = self._side, self._gauge @ point[:, :1]
+        if not w[0, 0] > 0.0:
+            return None
+        gauge = self._gauge - (w - self._first) / w[0] * self._gauge[0]
+        frame = gauge @ point[:, 1:] + self._first * self._apex
         tangent = _Tangent(side, frame[0])
         if not tangent.exists:
             return None
         # A row's last Newton step squares its error, so rows can stop early while gains are large.
         tolerance = min(gain, self._scale) / self._weight if gain < _INF else 1e-6
-        limits = _limits(60)._replace(decrement=tolerance, stride=1e30)
+        limits = _limits(200)._replace(decrement=tolerance, stride=1e30)
         slope = max(float(side.alpha), 0.0) * frame[1:] @ tangent.gradient
         results = _run(self._rows, "sweep", side, frame, self.regauge(gauge), slope, limits)
-        (value, magnitude), gradient, packed, missed, stuck, mean, moments = _add_up(results)
+        (value, magnitude), gradient, packed, missed, mean, moments = _add_up(results)
         self._swept_gauge, loss = gauge, float(value - self._conjugates)
         if missed or not np.isfinite(loss + packed.sum() + gradient.sum()):
             return None
-        blocks = np.empty((side.size, len(frame), len(frame)))
-        blocks[:, *self._pairs] = blocks[:, *self._pairs[::-1]] = packed.T
-        inverses, soft = _inverse(blocks), _inverse(moments[None])[0]
-        inverse_gauge, noise = np.linalg.inv(gauge), 4.0 * _epsilon() * float(magnitude)
-        damping = np.maximum(tangent.stiffness, 1.0) ** -0.5
-        softness = np.maximum(1.0 / tangent.stiffness - 1.0, 0.0)
-
-        def precondition(covector: Array) -> Array:
-            scaled = inverse_gauge.T @ covector / tangent.scale
-            inner = tangent.stretch(scaled, damping) * tangent.scale
-            step = np.einsum("jab,bj->aj", inverses, inner) * tangent.scale
-            coarse = soft @ (scaled @ tangent.axes.T * softness) @ tangent.axes
-            return inverse_gauge @ ((tangent.stretch(step, damping) + coarse) / tangent.scale)
-
+        noise, ray = 4.0 * _epsilon() * float(magnitude), frame[0] - self._apex
         if loss <= self._best + noise:
-            self._best, self._scale, self.stuck = loss, 0.01 * max(loss, noise), stuck
+            self._best, self._scale = loss, 0.01 * max(loss, noise)
             change = np.eye(len(frame))
             change[0] = mean / mean[0]
             change[1:, 1:] = np.linalg.inv(np.linalg.qr(tangent.whiten(frame[1:]).T, mode="r")).T
-            self._gauge = change @ gauge
+            self._gauge, self.frame = change @ gauge, change @ frame
+        gradient = np.column_stack([-(gradient @ ray) * self._radiates, gradient])
+        precondition = self._preconditioner(tangent, packed, moments, ray, np.linalg.inv(gauge))
         return _Level(point, loss, noise, gauge.T @ gradient, precondition)
+
+    def _preconditioner(
+        self, tangent: _Tangent, packed: Array, moments: Array, ray: Array, back: Array
+    ) -> Callable[[Array], Array]:
+        blocks = np.empty((len(ray), *moments.shape))
+        blocks[:, *self._pairs] = blocks[:, *self._pairs[::-1]] = packed.T
+        inverses, soft = _inverse(blocks), _inverse(moments[None])[0]
+        damping = np.maximum(tangent.stiffness, 1.0) ** -0.5
+        softness = np.maximum(1.0 / tangent.stiffness - 1.0, 0.0)
+        radial = softness[0] / np.sum((ray * tangent.scale) ** 2) if self._radiates else 0.0
+
+        def precondition(covector: Array) -> Array:
+            local = back.T @ covector
+            scaled = local[:, 1:] / tangent.scale
+            inner = tangent.stretch(scaled, damping) * tangent.scale
+            step = tangent.stretch(
+                np.einsum("jab,bj->aj", inverses, inner) * tangent.scale, damping
+            )
+            if not self._radiates:
+                step += soft @ (scaled @ tangent.axes.T * softness) @ tangent.axes
+            return back @ np.column_stack([radial * soft @ local[:, 0], step / tangent.scale])
+
+        return precondition
 
 
 def _inverse(blocks: Array) -> Array:

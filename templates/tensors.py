@@ -39,7 +39,9 @@ def metric(theta: ArrayLike, **parameters: Any) -> Array:
 
     def block(points: Array) -> tuple[Array]:
         near = side.local(points.T)
-        coupling = xp.einsum("ain,abn,bjn->nij", near.factors, near.core, near.factors, optimize=True)
+        coupling = xp.einsum(
+            "ain,abn,bjn->nij", near.factors, near.core, near.factors, optimize=True
+        )
         diagonal = xp.where(xp.eye(side.size, dtype=bool), near.diagonal.T[:, None], 0.0)
         return (diagonal + 0.5 * (coupling + coupling.swapaxes(1, 2)),)
 

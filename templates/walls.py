@@ -35,7 +35,11 @@ def _along_walls(
             return side.local(points).plus(weight, side.local(points, "barrier"))
 
         trial = step(local, u, target)
-        return trial._replace(value=trial.value / weight, magnitude=trial.magnitude / weight, decrement=trial.decrement / weight)
+        return trial._replace(
+            value=trial.value / weight,
+            magnitude=trial.magnitude / weight,
+            decrement=trial.decrement / weight,
+        )
 
     def advance(state: tuple[Array, ...]) -> tuple[Array, ...]:
         _, rounds, u, target, weight = state
@@ -49,9 +53,13 @@ def _along_walls(
             u = _paired_start(side, place, u, target)
         u = _iterate(advance, (zero + _RUNNING, zero, u, target, scale))[2]
         u, search = _minimise(partial(step, side.local), u, 0.0 * u, (target,), limits)
-        return _Found(u.T, place(u).T, search.status, search.value, search.magnitude, search.decrement)
+        return _Found(
+            u.T, place(u).T, search.status, search.value, search.magnitude, search.decrement
+        )
 
-    pressed = (found.status == _BOUNDARY) & (found.decrement > limits.small * (1.0 + found.magnitude))
+    pressed = (found.status == _BOUNDARY) & (
+        found.decrement > limits.small * (1.0 + found.magnitude)
+    )
     needed = pressed | ((found.status == _MISSES_DOMAIN) & (_ALPHA_SIGN < 0))
     scale = xp.where(pressed, 0.1 * xp.minimum(found.decrement, found.magnitude), 1e-3)
     return _Found(*_where_needed(needed, retry, (targets, scale), found))
@@ -80,7 +88,9 @@ def _cross(side: _Side, origin: Array, basis: Array, u: Array, offset: Array, co
         step, linear = _solve_positive(form, descent), (push * u).sum(axis=0)
         value = linear + 0.5 * (stiffness * gap * gap).sum(axis=0) - near.value
         decrement = (descent * step).sum(axis=0)
-        return _Trial(value, xp.abs(linear) + near.magnitude, decrement, 0.0 * value, step, 0.0 * value)
+        return _Trial(
+            value, xp.abs(linear) + near.magnitude, decrement, 0.0 * value, step, 0.0 * value
+        )
 
     def status(u: Array, offset: Array, cost: Array, weight: Array) -> Array:
         crossed = offset + (cost * u).sum(axis=0) < 0.0

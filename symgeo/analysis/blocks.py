@@ -37,7 +37,9 @@ def over_blocks(table: Any, function: Callable[[Any, int], T]) -> list[T]:
 
         return list(dask.compute(*(dask.delayed(function)(*pair) for pair in _chunks(table))))
     step = max(_BLOCK_ENTRIES // table.shape[1], 1)
-    return [function(table[first : first + step], first) for first in range(0, table.shape[0], step)]
+    return [
+        function(table[first : first + step], first) for first in range(0, table.shape[0], step)
+    ]
 
 
 def row_source(
@@ -53,16 +55,27 @@ class _DaskRows:
     """Runs each step of a fit on the workers that hold the chunks, and leaves its state there."""
 
     def __init__(
-        self, geometry: Geometry, backend: str, table: Any, weights: Array | None, convert: Convert, size: int
+        self,
+        geometry: Geometry,
+        backend: str,
+        table: Any,
+        weights: Array | None,
+        convert: Convert,
+        size: int,
     ) -> None:
         import dask
 
         self.shape = table.shape[0], size
         self._chunks = _chunks(table)
         stops = [*(first for _, first in self._chunks[1:]), None]
-        shares = [None if weights is None else weights[a:b] for (_, a), b in zip(self._chunks, stops)]
+        shares = [
+            None if weights is None else weights[a:b] for (_, a), b in zip(self._chunks, stops)
+        ]
         self._setup, *self._states = dask.persist(
-            *(dask.delayed(value, traverse=False) for value in [(geometry, backend, convert), *((w, None) for w in shares)])
+            *(
+                dask.delayed(value, traverse=False)
+                for value in [(geometry, backend, convert), *((w, None) for w in shares)]
+            )
         )
 
     def run(self, *task: Any) -> list[Any]:
@@ -73,11 +86,15 @@ class _DaskRows:
             dask.delayed(_run_on_chunk, nout=2)(self._setup, chunk, first, state, packed)
             for (chunk, first), state in zip(self._chunks, self._states)
         ]
-        self._states, results = dask.persist([step[0] for step in steps], [step[1] for step in steps])
+        self._states, results = dask.persist(
+            [step[0] for step in steps], [step[1] for step in steps]
+        )
         return [result for chunk in dask.compute(*results) for result in chunk]
 
 
-def _run_on_chunk(setup: Any, chunk: Any, first: int, held: Any, task: Any) -> tuple[Any, list[Any]]:
+def _run_on_chunk(
+    setup: Any, chunk: Any, first: int, held: Any, task: Any
+) -> tuple[Any, list[Any]]:
     (geometry, backend, convert), (weights, state) = setup, held
     rows = geometry.compile(backend).Rows(chunk, weights, convert, first, state)
     results = rows.run(*task)

@@ -80,7 +80,9 @@ class Parts(Columns):
         values = dense(block)
         if not (values.min() > 0 and values.max() < np.inf):
             super().to_eta(values, first)
-            self.refuse(values < 0, values, first, "is negative. Negative values in data cannot be parts")
+            self.refuse(
+                values < 0, values, first, "is negative. Negative values in data cannot be parts"
+            )
             if len(empty := np.flatnonzero(~values.any(axis=1))):
                 self.fail(first + empty[0], None, "every column is zero, so it is no composition")
         return values

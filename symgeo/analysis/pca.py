@@ -28,7 +28,7 @@ class FittedFlat(NamedTuple):
 
     origin: Array
     basis: Array
-    mean: Array
+    pull: tuple[Array, Array, Array, float]
     subspace: str
 
 
@@ -168,7 +168,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return all(symbol.is_positive for symbol in self._chosen_geometry().dual_coords)
 
     def _chosen_geometry(self) -> Geometry:
-        geometry = catalog.by_name(self.geometry) if isinstance(self.geometry, str) else self.geometry
+        geometry = (
+            catalog.by_name(self.geometry) if isinstance(self.geometry, str) else self.geometry
+        )
         if not isinstance(geometry, Geometry):
             raise InputError(f"geometry must be a catalogue name or a Geometry, not {geometry!r}")
         if geometry.parameters:
@@ -188,7 +190,10 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         geometry, table = self._chosen_geometry(), self._table(X, reset=True)
         weights = _weights(sample_weight, table.shape[0])
         columns = self._describe_columns(geometry, table, weights)
-        if not (isinstance(self.n_components, numbers.Integral) and 0 <= self.n_components <= columns.size):
+        if not (
+            isinstance(self.n_components, numbers.Integral)
+            and 0 <= self.n_components <= columns.size
+        ):
             raise InputError(
                 f"n_components must be an integer from 0 to {columns.size} for data with "
                 f"n_features = {columns.count}, not {self.n_components!r}"
@@ -206,13 +211,20 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 callback=callback,
             )
         self.geometry_, self._columns = geometry, columns
-        self._flat = FittedFlat(fit.origin, fit.basis, fit.mean, fit.subspace)
+        self._flat = FittedFlat(fit.origin, fit.basis, tuple(fit.pull), fit.subspace)
         centre = module.pca_points(np.zeros((1, self.n_components)), fit)
-        self.center_, self.components_ = columns.from_eta(centre)[0], columns.axes(centre[0], fit.axes)
+        self.center_, self.components_ = (
+            columns.from_eta(centre)[0],
+            columns.axes(centre[0], fit.axes),
+        )
         self.divergences_, self.null_loss_, self.loss_ = fit.divergences, fit.null_loss, fit.loss
         self.n_iter_, self.converged_ = fit.n_iter, bool(fit.converged)
         if not self.converged_:
-            cause = f"max_iter={self.max_iter} was reached" if fit.n_iter >= self.max_iter else "the best fit of some rows is at the edge of the domain"
+            cause = (
+                f"max_iter={self.max_iter} was reached"
+                if fit.n_iter >= self.max_iter
+                else "the best fit of some rows is at the edge of the domain"
+            )
             warnings.warn(f"the fit did not converge: {cause}", ConvergenceWarning, stacklevel=3)
         return fit.scores
 
@@ -226,7 +238,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             module = geometry.compile(backend)
             first = block_info[0]["array-location"][0][0] if block_info else 0
             with _naming_cells(columns):
-                return module.pca_scores(module.Rows(block, None, columns.to_eta, first), flat)[result]
+                return module.pca_scores(module.Rows(block, None, columns.to_eta, first), flat)[
+                    result
+                ]
 
         if not is_dask(table):
             return on_block(table)
@@ -235,13 +249,19 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _table(self, X: Any, reset: bool) -> Any:
         """Check the shape and the names. Values are checked block by block, with no copy made."""
-        if not reset and self._names and all(isinstance(c, str) for c in getattr(X, "columns", [0])):
+        if (
+            not reset
+            and self._names
+            and all(isinstance(c, str) for c in getattr(X, "columns", [0]))
+        ):
             if missing := [name for name in self._names if name not in X.columns]:
                 raise DataError(f"the table lacks columns that the model was fitted on: {missing}")
             X = X[list(self._names)]
         with _as_data_error():
             if not is_dask(X):
-                return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+                return validate_data(
+                    self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False
+                )
             if X.ndim != 2:
                 raise DataError(f"expected a table with rows and columns, not shape {X.shape}")
             known = X.compute_chunk_sizes() if np.isnan(X.shape).any() else X
@@ -260,14 +280,18 @@ def _weights(sample_weight: Any, count: int) -> Array | None:
     if weights.shape != (count,):
         raise DataError(f"sample_weight must have shape ({count},), not {weights.shape}")
     if not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
-        raise DataError("sample_weight must be finite and not negative, and the weights cannot all be zero")
+        raise DataError(
+            "sample_weight must be finite and not negative, and the weights cannot all be zero"
+        )
     return weights
 
 
 def _seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return int.from_bytes(random_state.bytes(4))
-    if random_state is not None and not (isinstance(random_state, numbers.Integral) and random_state >= 0):
+    if random_state is not None and not (
+        isinstance(random_state, numbers.Integral) and random_state >= 0
+    ):
         raise InputError(f"random_state must be an integer or a generator, not {random_state!r}")
     return int(random_state or 0)
 

@@ -30,7 +30,10 @@ class DirichletPerturbation:
         parts, rng = _compositions(centres), np.random.default_rng(random_state)
         shape = 1.0 / (parts.shape[1] * self.sigma)
         # Gamma(a) is Gamma(a + 1)·U^(1/a), whose logarithm does not underflow.
-        noise = np.log(rng.gamma(shape + 1.0, size=parts.shape)) - rng.exponential(size=parts.shape) / shape
+        noise = (
+            np.log(rng.gamma(shape + 1.0, size=parts.shape))
+            - rng.exponential(size=parts.shape) / shape
+        )
         return special.softmax(np.log(parts) + noise, axis=1).reshape(np.shape(centres))
 
     def log_likelihood(self, observed: ArrayLike, centres: ArrayLike) -> Array:
@@ -41,7 +44,9 @@ class DirichletPerturbation:
         return constant - total * _divergences(shares, centres) - np.log(shares).sum(axis=1)
 
     @classmethod
-    def estimate(cls, observed: ArrayLike, centres: ArrayLike, n_components: int | None = None) -> Self:
+    def estimate(
+        cls, observed: ArrayLike, centres: ArrayLike, n_components: int | None = None
+    ) -> Self:
         """The σ of greatest likelihood.
 
         If the centres were fitted to these rows, give `n_components`: the fit has absorbed some of
@@ -49,7 +54,11 @@ class DirichletPerturbation:
         """
         shares = _compositions(observed)
         (rows, n), mean = shares.shape, _divergences(shares, centres).mean()
-        left = rows * (n - 1) if n_components is None else (rows - n_components - 1) * (n - 1 - n_components)
+        left = (
+            rows * (n - 1)
+            if n_components is None
+            else (rows - n_components - 1) * (n - 1 - n_components)
+        )
         if left <= 0 or mean <= 0:
             raise DataError("the fit is exact, so the noise cannot be estimated")
         mean *= rows * (n - 1) / left
@@ -60,7 +69,15 @@ class DirichletPerturbation:
 
         # For small σ the expected divergence is (n − 1)σ/2, and it is never above (n − 1)σ.
         guess = np.log(2 * mean / (n - 1))
-        return cls(float(np.exp(guess if mean < 1e-8 else optimize.brentq(excess, guess - 1, guess + 1, xtol=1e-13))))
+        return cls(
+            float(
+                np.exp(
+                    guess
+                    if mean < 1e-8
+                    else optimize.brentq(excess, guess - 1, guess + 1, xtol=1e-13)
+                )
+            )
+        )
 
 
 def _compositions(rows: ArrayLike) -> Array:
@@ -74,5 +91,7 @@ def _compositions(rows: ArrayLike) -> Array:
 
 def _divergences(shares: Array, centres: ArrayLike) -> Array:
     module, parts = catalog.by_name("dirichlet").compile(), Parts(shares.shape[1])
-    fitted, observed = (module.to_primal(parts.to_eta(x, 0)) for x in (_compositions(centres), shares))
+    fitted, observed = (
+        module.to_primal(parts.to_eta(x, 0)) for x in (_compositions(centres), shares)
+    )
     return module.divergence(fitted, observed)

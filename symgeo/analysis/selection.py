@@ -35,8 +35,14 @@ def choose_components(
         raise InputError(f"max_components must be at least 1, not {max_components}")
     settings = CompositionalPCA() if model is None else model
     ks = pd.RangeIndex(1, max_components + 1, name="k")
-    fits = [clone(settings).set_params(n_components=k).fit(X, None, sample_weight, callback) for k in reversed(ks)][::-1]
-    table = pd.DataFrame({"loss": [f.loss_ for f in fits], "explained": [f.explained_divergence_ for f in fits]}, ks)
+
+    def fitted(k: int) -> PCA:
+        return clone(settings).set_params(n_components=k).fit(X, None, sample_weight, callback)
+
+    fits = [fitted(k) for k in reversed(ks)][::-1]  # A k that is too large fails first.
+    table = pd.DataFrame(
+        {"loss": [f.loss_ for f in fits], "explained": [f.explained_divergence_ for f in fits]}, ks
+    )
     if isinstance(parts := fits[0]._columns, Parts):
         rival, module = LogRatioPCA(X, sample_weight), fits[0].geometry_.compile()
         observed, weights = parts.to_eta(X, 0), rival.weights
@@ -44,8 +50,10 @@ def choose_components(
         def loss(k: int) -> float:
             shares = rival.compositions(rival.scores[:, :k])
             # A share below this would round to the boundary when it is found as 1 − Ση.
-            fitted = parts.to_eta(np.maximum(shares, 1e-12 * (parts.chart == "shares")), 0)
-            first, second = (fitted, observed) if settings.subspace == "primal" else (observed, fitted)
+            rivals = parts.to_eta(np.maximum(shares, 1e-12 * (parts.chart == "shares")), 0)
+            first, second = (
+                (rivals, observed) if settings.subspace == "primal" else (observed, rivals)
+            )
             return float(weights @ module.mixed_divergence(module.to_primal(first), second))
 
         table["log_ratio_loss"] = list(map(loss, ks))
@@ -64,7 +72,9 @@ class LogRatioPCA:
         parts = Parts(values.shape[1])
         logs = np.log(replace(parts, replacements=replacement_shares(parts, values)).closed(values))
         logs -= logs.mean(axis=1, keepdims=True)
-        self.weights = np.ones(len(logs)) * (1.0 if sample_weight is None else np.asarray(sample_weight))
+        self.weights = np.ones(len(logs)) * (
+            1.0 if sample_weight is None else np.asarray(sample_weight)
+        )
         self._mean = np.average(logs, axis=0, weights=self.weights)
         centred = logs - self._mean
         self._axes = np.linalg.svd(centred * np.sqrt(self.weights)[:, None], full_matrices=False)[2]
@@ -73,5 +83,7 @@ class LogRatioPCA:
     def compositions(self, scores: Array) -> Array:
         """The compositions that have these leading scores."""
         shares = np.full((len(scores), len(self._present)), 1e-12)
-        shares[:, self._present] = special.softmax(self._mean + scores @ self._axes[: scores.shape[1]], axis=1)
+        shares[:, self._present] = special.softmax(
+            self._mean + scores @ self._axes[: scores.shape[1]], axis=1
+        )
         return shares

@@ -43,13 +43,22 @@ def to_json(model: PCA) -> str:
     content = {
         "estimator": "CompositionalPCA" if isinstance(model, CompositionalPCA) else "PCA",
         "settings": settings,
-        "geometry": {"potential": potential, "dimension": geometry.length, "dual": geometry.swapped},
+        "geometry": {
+            "potential": potential,
+            "dimension": geometry.length,
+            "dual": geometry.swapped,
+        },
         "columns": dataclasses.asdict(model._columns),
         "flat": model._flat._asdict(),
         "results": {name: getattr(model, name) for name in (*_SCALARS, *_ARRAYS)},
     }
     plain = json.loads(json.dumps(content, default=lambda value: value.tolist()))
-    return json.dumps({"format": FORMAT, "version": VERSION, "sha256": _checksum(plain), **plain}, indent=1) + "\n"
+    return (
+        json.dumps(
+            {"format": FORMAT, "version": VERSION, "sha256": _checksum(plain), **plain}, indent=1
+        )
+        + "\n"
+    )
 
 
 def load(path: StrPath) -> PCA:
@@ -82,12 +91,21 @@ def _restore(content: dict[str, Any]) -> PCA:
     geometry = geometry.at(stored["dimension"]) if stored["dimension"] else geometry
     geometry = geometry.dual if stored["dual"] else geometry
     estimator, kind = _KINDS[content["estimator"]]
-    model = estimator(**{**content["settings"], "geometry": content["settings"]["geometry"] or geometry})
+    model = estimator(
+        **{**content["settings"], "geometry": content["settings"]["geometry"] or geometry}
+    )
     fields = {k: tuple(v) if isinstance(v, list) else v for k, v in content["columns"].items()}
     columns, flat, results = kind(**fields), content["flat"], content["results"]
-    origin, basis, mean = (np.array(flat[name], float) for name in ("origin", "basis", "mean"))
+    origin, basis, mean, centre, image = map(
+        np.array, (flat["origin"], flat["basis"], *flat["pull"][:3])
+    )
     model.geometry_, model._columns = geometry, columns
-    model._flat = FittedFlat(origin, basis.reshape(-1, columns.size), mean, flat["subspace"])
+    model._flat = FittedFlat(
+        origin,
+        basis.reshape(-1, columns.size),
+        (mean, centre, image, flat["pull"][3]),
+        flat["subspace"],
+    )
     vars(model).update({name: results[name] for name in _SCALARS}, n_features_in_=columns.count)
     vars(model).update({name: np.array(results[name], float) for name in _ARRAYS})
     model.components_ = model.components_.reshape(-1, columns.count)

@@ -68,7 +68,9 @@ def _import(source: str) -> ModuleType:
             del sys.modules[path.stem]
             raise
         # Inside symgeo, the module's errors are symgeo's.
-        vars(module).update(DomainError=errors.DomainError, ConvergenceError=errors.ConvergenceError)
+        vars(module).update(
+            DomainError=errors.DomainError, ConvergenceError=errors.ConvergenceError
+        )
         return module
 
 
@@ -93,5 +95,8 @@ def _generator_digest() -> str:
     """Changes whenever the same request could give another text."""
     package = Path(errors.__file__).parent
     folders = package / "symbolic", package / "proofs", package / "codegen", TEMPLATES
-    files = [package / "__init__.py", *(f for folder in folders for f in sorted(folder.glob("*.*")))]
+    files = [
+        package / "__init__.py",
+        *(f for folder in folders for f in sorted(folder.glob("*.*"))),
+    ]
     return sympy.__version__ + hashlib.sha256(b"".join(f.read_bytes() for f in files)).hexdigest()

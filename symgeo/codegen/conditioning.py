@@ -44,6 +44,9 @@ def _points(potential: Potential) -> Iterator[Point]:
     """Sample points, and if α is left open, the same with α tiny."""
     for point in potential.domain.samples:
         yield point
-        tiny = {**point, **{s: point[s] * _SMALL for s in potential.parameters if potential.alpha.has(s)}}
+        tiny = {
+            **point,
+            **{s: point[s] * _SMALL for s in potential.parameters if potential.alpha.has(s)},
+        }
         if tiny != point and not potential.domain.violation(tiny):
             yield tiny

@@ -35,7 +35,10 @@ def _facts(geometry: Manifold, sides: dict[str, Potential]) -> Iterator[tuple[st
     constants = dict(geometry.source.domain.constants)
     yield "alpha", text(geometry.alpha)
     yield "dimension", str(geometry.dimension or "any; sum adds over the coordinates")
-    labels = {"primal": ("theta", "phi", "eta", "domain"), "dual": ("eta", "psi", "theta", "dual domain")}
+    labels = {
+        "primal": ("theta", "phi", "eta", "domain"),
+        "dual": ("eta", "psi", "theta", "dual domain"),
+    }
     for name, (point, value, image, domain) in labels.items():
         potential = sides.get(name)
         if potential is None:

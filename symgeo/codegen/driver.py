@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -17,12 +18,13 @@ import sympy as sp
 from symgeo import __version__
 from symgeo.codegen.conditioning import keeps_its_digits
 from symgeo.codegen.describe import conditions_text, describe
-from symgeo.codegen.fragments import EXPORTED, LIBRARIES, TEMPLATES, fragment, plan
+from symgeo.codegen.fragments import LIBRARIES, TEMPLATES, fragment, plan
 from symgeo.codegen.functions import Function, wrapped
-from symgeo.codegen.kernels import Kernel, Kernels
-from symgeo.codegen.stitching import stitch
+from symgeo.codegen.kernels import Kernel, Kernels, surface_kernel
+from symgeo.codegen.stitching import public_names, stitch
 from symgeo.proofs.hypotheses import require_sound
 from symgeo.symbolic.conjugate import conjugate_by_structure
+from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.manifold import Manifold
 from symgeo.symbolic.positivity import NEGATIVE, POSITIVE
 from symgeo.symbolic.potential import Potential
@@ -33,7 +35,7 @@ _KERNELS = (*_COMPILED, "local", "barrier", "connection", "guess")
 # The arguments of public functions, which a parameter's keyword must not hide.
 _ARGUMENTS = re.compile(
     r"theta(_[pq])?|eta|origin|basis|dual|[tuv]|weights|max_(steps|iter)|on_failure|n_(components|init)"
-    r"|subspace|tol|seed|callback|matrix|bound|foot|leaf|other|start|rows|pull"
+    r"|subspace|tol|seed|callback|matrix|bound|foot|leaf|other|surface|scores|fit|eta_q"
 )
 
 
@@ -51,7 +53,7 @@ def keyword(symbol: sp.Symbol) -> str:
 
 def module_source(geometry: Manifold, backend: str) -> str:
     """The whole text of a standalone module. It depends on nothing but the arguments."""
-    require_sound(geometry.source)
+    require_sound(geometry)
     potentials = closed_sides(geometry)
     sides = [_side(name, potential) for name, potential in potentials.items()]
     compiled = _COMPILED if backend == "numba" else ()
@@ -61,7 +63,8 @@ def module_source(geometry: Manifold, backend: str) -> str:
         "tables": [_tables(geometry, sides, compiled)],
     }
     texts = [text for part in plan(backend) for text in generated.get(part) or [fragment(part)]]
-    imports, body = stitch(texts, EXPORTED)
+    exported = public_names(texts)
+    imports, body = stitch(texts, exported)
     return render(
         "module.py.jinja",
         library=LIBRARIES[backend],
@@ -69,9 +72,18 @@ def module_source(geometry: Manifold, backend: str) -> str:
         description=describe(geometry, potentials),
         keywords=", ".join(re.sub(r"\W", "?", keyword(s)) for s in geometry.source.parameters),
         imports=imports,
-        exported=sorted(EXPORTED),
+        exported=exported,
         body=body,
     )
+
+
+def surface_source(formulas: Sequence[sp.Expr], domain: Domain) -> str:
+    """The text of a module whose `jet` evaluates a parametrisation and its derivatives."""
+    function = Function(surface_kernel(formulas, domain), {}, dict(domain.constants))
+    jet = _section("The surface.", [render("array_kernel.py.jinja", name="jet", function=function)])
+    runtime = ("results", "serial", "numpy_backend", "primitives", "special")
+    imports, body = stitch([*map(fragment, runtime), jet], ["jet"])
+    return render("surface.py.jinja", imports=imports, body=body)
 
 
 def closed_sides(geometry: Manifold) -> dict[str, Potential]:
@@ -79,14 +91,18 @@ def closed_sides(geometry: Manifold) -> dict[str, Potential]:
     source, conjugate = geometry.source, conjugate_by_structure(geometry.source)
     names = ("dual", "primal") if geometry.swapped else ("primal", "dual")
     usable = conjugate is not None and keeps_its_digits(source, conjugate)
-    return dict(sorted(zip(names, [source, conjugate] if usable and conjugate else [source]), reverse=True))
+    return dict(
+        sorted(zip(names, [source, conjugate] if usable and conjugate else [source]), reverse=True)
+    )
 
 
 def as_function(kernel: Kernel, potential: Potential) -> Function:
     """Lower a kernel, with internal names for the parameters."""
     constants = {s: v for s, v in potential.domain.constants if not isinstance(s, Entry)}
     names = {
-        symbol: f"p_{symbol.name}" if re.fullmatch("[A-Za-z]{2,12}|[a-hj-z]", symbol.name) else f"p{place}"
+        symbol: f"p_{symbol.name}"
+        if re.fullmatch("[A-Za-z]{2,12}|[a-hj-z]", symbol.name)
+        else f"p{place}"
         for place, symbol in enumerate(_parameters(potential))
     }
     return Function(kernel, names, constants)
@@ -104,7 +120,9 @@ def _parameters(potential: Potential) -> dict[sp.Symbol, list[float] | None]:
 
 def _side(name: str, potential: Potential) -> _Side:
     kernels = Kernels(potential)
-    return _Side(name, kernels, {k: as_function(getattr(kernels, k)(), potential) for k in _KERNELS})
+    return _Side(
+        name, kernels, {k: as_function(getattr(kernels, k)(), potential) for k in _KERNELS}
+    )
 
 
 def _section(heading: str, functions: list[str]) -> str:
@@ -122,16 +140,30 @@ def _formulas(side: _Side) -> str:
 
 def _settings(side: _Side, source: Potential) -> str:
     function = as_function(Kernels(source).settings(), source)
-    return _section("The parameters.", [render("array_kernel.py.jinja", name="_settings", function=function)])
+    return _section(
+        "The parameters.", [render("array_kernel.py.jinja", name="_settings", function=function)]
+    )
 
 
 def _compiled(side: _Side) -> list[str]:
     local = side.functions["local"]
     functions = [
         f"_{side.name}_RANK, _{side.name}_SCRATCH = {_rank(side)}, {len(local.slots)}\n",
-        render("lane_kernel.py.jinja", name=f"_{side.name}_local_lanes", function=local, on_tile=True, scratch="space.scratch"),
+        render(
+            "lane_kernel.py.jinja",
+            name=f"_{side.name}_local_lanes",
+            function=local,
+            on_tile=True,
+            scratch="space.scratch",
+        ),
         *(
-            render("lane_kernel.py.jinja", name=f"_{side.name}_{k}_rows", function=side.functions[k], on_tile=False, scratch="scratch")
+            render(
+                "lane_kernel.py.jinja",
+                name=f"_{side.name}_{k}_rows",
+                function=side.functions[k],
+                on_tile=False,
+                scratch="scratch",
+            )
             for k in _COMPILED
         ),
     ]
@@ -164,8 +196,14 @@ def _literal(value: Any, indent: int = 0) -> str:
     """A Python literal that fits the line length."""
     margin = " " * (indent + 4)
     if isinstance(value, str):
-        pieces = [json.dumps(value[i : i + 40], ensure_ascii=False) for i in range(0, len(value), 40)]
-        return pieces[0] if len(pieces) == 1 else "(\n" + "".join(f"{margin}{p}\n" for p in pieces) + margin[4:] + ")"
+        pieces = [
+            json.dumps(value[i : i + 40], ensure_ascii=False) for i in range(0, len(value), 40)
+        ]
+        return (
+            pieces[0]
+            if len(pieces) == 1
+            else "(\n" + "".join(f"{margin}{p}\n" for p in pieces) + margin[4:] + ")"
+        )
     if not isinstance(value, dict | list | tuple):
         return repr(value)
     if isinstance(value, dict):

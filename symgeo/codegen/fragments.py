@@ -10,14 +10,17 @@ TEMPLATES = next(p for p in (_PACKAGE / "_templates", _PACKAGE.parent / "templat
 
 LIBRARIES = {"numpy": "NumPy", "numba": "NumPy and Numba", "jax": "JAX"}
 
-EXPORTED = (
-    *("ConvergenceError", "DomainError", "PCAFit", "Projection", "Rows", "Status"),
-    *("christoffel", "conjugate", "divergence", "dual_christoffel", "dual_projection", "fit_pca"),
-    *("in_domain", "in_dual_domain", "inner_product", "metric", "pairwise_divergence", "potential"),
-    *("pca_points", "pca_scores", "primal_projection", "mixed_divergence", "to_dual", "to_primal"),
+_PUBLIC = (
+    "maps",
+    "pairwise",
+    "tensors",
+    "geodesics",
+    "flats",
+    "foliation",
+    "polytopes",
+    "surfaces",
+    "pca",
 )
-
-_PUBLIC = ("maps", "pairwise", "tensors", "flats", "pca")
 _SOLVERS = (
     *("arguments", "newton", "local", "sides", "implicit", "inversion", "walls", "projection"),
     *("sweep", "rows", "descent", "centre", "subspace", "starts"),
@@ -34,7 +37,17 @@ def plan(backend: str) -> tuple[str, ...]:
         "numba": (("parallel", "numpy_backend"), _LANES),
         "jax": (("serial", "jax_backend"), ("jax_derivatives",)),
     }[backend]
-    return ("results", *runtime, "formulas", *_PUBLIC, "primitives", "special", *_SOLVERS, *extra, "tables")
+    return (
+        "results",
+        *runtime,
+        "formulas",
+        *_PUBLIC,
+        "primitives",
+        "special",
+        *_SOLVERS,
+        *extra,
+        "tables",
+    )
 
 
 def fragment(name: str) -> str:

@@ -41,7 +41,10 @@ class Function:
         self.kernel = kernel
         self.any_length = isinstance(next(iter(kernel.inputs.values()))[0], Entry)
         self.inputs = {
-            name: [f"{name}_{i + 1}" if not self.any_length else f"{name}_i" for i in range(len(vector))]
+            name: [
+                f"{name}_{i + 1}" if not self.any_length else f"{name}_i"
+                for i in range(len(vector))
+            ]
             for name, vector in kernel.inputs.items()
         }
         names = {LENGTH: "d", **parameters}
@@ -58,7 +61,9 @@ class Function:
         self._vectors = {name for symbol, name in names.items() if isinstance(symbol, Entry)}
         self._vectors |= {s.target for s in self.statements if s.varies}
         values = [value for items in self.results.values() for item in items for value in item]
-        self.used = frozenset().union(*(v.uses for v in (*values, *(s.value for s in self.statements))))
+        self.used = frozenset().union(
+            *(v.uses for v in (*values, *(s.value for s in self.statements)))
+        )
         self.parameters = [
             (place, name, varies(symbol))
             for place, (symbol, name) in enumerate(parameters.items())
@@ -127,5 +132,7 @@ def wrapped(items: Iterable[str], opening: str, closing: str, indent: int = 4) -
     if indent + len(opening + joined + closing) <= 100:
         return opening + joined + closing
     margin = " " * (indent + 4)
-    lines = textwrap.fill(f"{joined},", 100, initial_indent=margin, subsequent_indent=margin, break_on_hyphens=False)
+    lines = textwrap.fill(
+        f"{joined},", 100, initial_indent=margin, subsequent_indent=margin, break_on_hyphens=False
+    )
     return f"{opening}\n{lines}\n{' ' * indent}{closing}"

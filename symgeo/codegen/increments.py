@@ -108,7 +108,9 @@ class _Increments:
         change = _steadier((u.change * v_p, u_q * v.change), (end, -start))
         linear = group(u.linear * v_q + u_q * v.linear)
         inherited = u.remainder * v_q + u_q * v.remainder
-        return Increment(change, linear, _steadier((inherited, u.change * v.change), (change, -linear)))
+        return Increment(
+            change, linear, _steadier((inherited, u.change * v.change), (change, -linear))
+        )
 
     def _function(self, expr: sp.Expr) -> Increment:
         """The chain rule, given the remainder of the outer function alone."""
@@ -128,7 +130,9 @@ class _Increments:
                 slope, own = self._by_quadrature(expr.func, a, inner.change, start, end)
         change = _steadier((slope * inner.change, own), (end, -start))
         linear = group(slope * inner.linear)
-        return Increment(change, linear, _steadier((slope * inner.remainder, own), (change, -linear)))
+        return Increment(
+            change, linear, _steadier((slope * inner.remainder, own), (change, -linear))
+        )
 
     @staticmethod
     def _by_quadrature(
@@ -138,10 +142,13 @@ class _Increments:
         first, second = function(x).diff(x), function(x).diff(x, 2)
         slope = group(first.xreplace({x: a}))
         integral = sum(
-            sp.Rational(weight * (1 - node)) * second.xreplace({x: group(a + sp.Rational(node) * step)})
+            sp.Rational(weight * (1 - node))
+            * second.xreplace({x: group(a + sp.Rational(node) * step)})
             for node, weight in _GAUSS
         )
-        return slope, call("either_remainder", step * step * group(integral), end, start, slope * step)
+        return slope, call(
+            "either_remainder", step * step * group(integral), end, start, slope * step
+        )
 
     def _is_log_sum_exp(self, argument: sp.Expr) -> bool:
         domain, terms = self._potential.domain, self._stable.terms(argument) or []
@@ -160,7 +167,9 @@ class _Increments:
             return self._both(group(shifted.exponentials[term.exponent] / shifted.rest))[0]
 
         mean, linear, inherited = (
-            group(sp.Add(*(term.added(share(term) * self.of(term.exponent)[part]) for term in terms)))
+            group(
+                sp.Add(*(term.added(share(term) * self.of(term.exponent)[part]) for term in terms))
+            )
             for part in range(3)
         )
         spread = []

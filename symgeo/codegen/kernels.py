@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -14,6 +15,7 @@ from symgeo.codegen.rounding import magnitude
 from symgeo.codegen.stability import Stabiliser
 from symgeo.symbolic.algebra import distribute, rebuild
 from symgeo.symbolic.charts import Chart
+from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.potential import Potential
 from symgeo.symbolic.structure import Structure, derive_structure
 from symgeo.symbolic.vectors import Vector, varies
@@ -85,7 +87,8 @@ class Kernels:
         margins = [snapped.get(c) or self._stable(c) for c in self._conditions]
         finite = [*self._finite(), Less(call("absolute", value), INFINITY)]
         strict, closed = (
-            both([*finite, *(_every(test(0, margin)) for margin in margins)]) for test in (Less, AtMost)
+            both([*finite, *(_every(test(0, margin)) for margin in margins)])
+            for test in (Less, AtMost)
         )
         outputs = (
             _scalar("value", value),
@@ -119,7 +122,10 @@ class Kernels:
         at, alpha = self._space.at, self.potential.alpha
         slopes = [at(group(self._stable(entry)), q) for entry in self.potential.gradient]
         terms = [group(slope * group(a - b)) for slope, a, b in zip(slopes, p, q)]
-        tangent, spread = self._space.sum(terms), self._space.sum(call("absolute", t) for t in terms)
+        tangent, spread = (
+            self._space.sum(terms),
+            self._space.sum(call("absolute", t) for t in terms),
+        )
         if alpha != 0:
             scaled = group(alpha * group(tangent))
             tangent = call("if_paired", scaled, call("log1p", scaled) / alpha)
@@ -162,14 +168,18 @@ class Kernels:
             if low is not None and high is not None:
                 point[x] = group(low + (high - low) * step / (1 + step))
             else:
-                point[x] = low + step if low is not None else high - step if high is not None else size
+                point[x] = (
+                    low + step if low is not None else high - step if high is not None else size
+                )
         if not self.potential.parameters and not self._space.any_length:
             # Bounds miss a domain that is tilted or far away. A known point stands in.
             inside = self._space.at(self._test, point.values())
             sample = self._domain.samples[0]
             point = {x: call("where", inside, guess, sample[x]) for x, guess in point.items()}
         summary = "A point within the simple bounds of the domain, for any sizes."
-        return Kernel("guess", summary, {"sizes": sizes}, (_vector("point", tuple(point.values())),))
+        return Kernel(
+            "guess", summary, {"sizes": sizes}, (_vector("point", tuple(point.values())),)
+        )
 
     def settings(self) -> Kernel:
         """α, and the test of the parameters."""
@@ -178,7 +188,9 @@ class Kernels:
         tests = [*finite, *(Less(0, condition) for condition in self.requirements)]
         admissible = _scalar("admissible", both(list(map(_every, tests))), "test")
         outputs = _scalar("alpha", self.potential.alpha), admissible
-        return Kernel("settings", "α, and whether the parameters are allowed.", {"sizes": sizes}, outputs)
+        return Kernel(
+            "settings", "α, and whether the parameters are allowed.", {"sizes": sizes}, outputs
+        )
 
     @property
     def requirements(self) -> list[sp.Expr]:
@@ -189,7 +201,9 @@ class Kernels:
     def _pair(self) -> tuple[Vector, Vector]:
         """Two more points, whose symbols have the signs of the coordinates."""
         first, second = (
-            tuple(type(x)(f"<{name}>_{i}", **x.assumptions0) for i, x in enumerate(self._space.coords))
+            tuple(
+                type(x)(f"<{name}>_{i}", **x.assumptions0) for i, x in enumerate(self._space.coords)
+            )
             for name in "pq"
         )
         return first, second
@@ -212,7 +226,9 @@ class Kernels:
 
     @cached_property
     def _test(self) -> sp.Expr:
-        return both([*self._finite(), *(_every(Less(0, self._stable(c))) for c in self._conditions)])
+        return both(
+            [*self._finite(), *(_every(Less(0, self._stable(c))) for c in self._conditions)]
+        )
 
     @property
     def _both_inside(self) -> sp.Expr:
@@ -251,6 +267,23 @@ class Kernels:
             if not self._domain.algebra.factor(expr / log / log.args[0]).has(*self._space.coords):
                 return expr / log * call("log_or_zero", log.args[0])
         return expr
+
+
+def surface_kernel(formulas: Sequence[sp.Expr], domain: Domain) -> Kernel:
+    """A parametrisation θ(u), with its first and second derivatives."""
+    coords = domain.symbols
+    first = [formula.diff(u) for u in coords for formula in formulas]
+    second = [entry.diff(u) for u in coords for entry in first]
+    tests = [
+        *(Less(call("absolute", u), INFINITY) for u in coords),
+        *(Less(0, c) for c in domain.conditions),
+    ]
+    named = {"theta": formulas, "first": first, "second": second}
+    outputs = (
+        *(_vector(name, tuple(values)) for name, values in named.items()),
+        _scalar("inside", both(tests), "test"),
+    )
+    return Kernel("jet", "θ(u), its derivatives, and whether u is allowed.", {"u": coords}, outputs)
 
 
 def _every(test: sp.Expr) -> sp.Expr:

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symgeo.codegen.nodes import Call, Group, Test, call, group
 from symgeo.errors import InputError
-from symgeo.symbolic.algebra import rebuild
+from symgeo.symbolic.algebra import HYPERBOLIC, rebuild
 from symgeo.symbolic.evaluation import evaluate
 from symgeo.symbolic.printing import text
 from symgeo.symbolic.vectors import Reduction, varies
@@ -43,7 +43,9 @@ class Lowering:
         if expr not in self._symbols:
             inner = [self._survey(argument) for argument in expr.args]
             opaque = isinstance(expr, Call | Test | Reduction | Group)
-            self._symbols[expr] = any(inner) or opaque or (expr.is_Symbol and expr not in self._constants)
+            self._symbols[expr] = (
+                any(inner) or opaque or (expr.is_Symbol and expr not in self._constants)
+            )
             if expr.is_Pow:
                 self._exponents[expr.base].append(expr.exp)
         return self._symbols[expr]
@@ -61,10 +63,16 @@ class Lowering:
             vectors = list(filter(varies, unknown))
             if vectors and len(scalars) > 1:
                 sign = -1 if expr.is_Mul and scalars[0] == -1 and len(scalars) == 2 else 1
-                scalars = [sign, group(expr.func(*scalars) * sign)] if sign < 0 else [group(expr.func(*scalars))]
+                scalars = (
+                    [sign, group(expr.func(*scalars) * sign)]
+                    if sign < 0
+                    else [group(expr.func(*scalars))]
+                )
             return expr.func(*scalars, *vectors)
         if expr.is_Pow:
             return self._power(expr.base, expr.exp)
+        if isinstance(expr, HYPERBOLIC):
+            return self(expr.rewrite(sp.exp))
         if isinstance(expr, _THROUGH_LOG):
             return self(expr.rewrite(sp.log))
         if isinstance(expr, sp.polygamma):
@@ -91,7 +99,11 @@ class Lowering:
         highest = exponent + max(gap for gap in gaps if gap.is_Integer and gap < 8)
         if highest.is_Rational and highest.q == 2:
             root = group(call("sqrt", lowered) * _whole_power(lowered, int(highest - sp.S.Half)))
-        elif base.is_Add and sp.S.One in base.args and not (highest.is_Rational and abs(highest) < 50):
+        elif (
+            base.is_Add
+            and sp.S.One in base.args
+            and not (highest.is_Rational and abs(highest) < 50)
+        ):
             # Forming 1 + x would round x away, and the exponent would magnify the loss.
             root = call("exp", self(highest) * call("log1p", self(base - 1)))
         else:

@@ -45,4 +45,6 @@ def _amplification(expr: sp.Expr) -> sp.Expr:
     if bound in (expr, _size(expr)) or expr.is_positive:
         return sp.S.One
     # A sum that is exactly zero, as on the boundary, has no error to pass on.
-    return group(bound) / call("maximum", _size(expr), group(bound) / 10**16 + sp.Rational(1, 10**30))
+    return group(bound) / call(
+        "maximum", _size(expr), group(bound) / 10**16 + sp.Rational(1, 10**30)
+    )

@@ -93,13 +93,19 @@ class Program:
             return self._assign(self.value(expr.args[0]), expr, _REDUCTIONS[type(expr)])
         if isinstance(expr, Call):
             values = self._fitted(list(expr.args), _WIDTH - len(type(expr).__name__))
-            return _joined(f"{type(expr).__name__}({', '.join(v.code for v in values)})", values, _ATOM)
+            return _joined(
+                f"{type(expr).__name__}({', '.join(v.code for v in values)})", values, _ATOM
+            )
         if len(expr.args) > _MOST_TERMS:
             half = len(expr.args) // 2
             parts = (expr.func(*args) for args in (expr.args[:half], expr.args[half:]))
             operator = {sp.Add: "+", sp.Mul: "*"}.get(expr.func, "&")
             values = [self.named(part) for part in parts]
-            return _joined(f" {operator} ".join(v.code for v in values), values, _TEST if operator == "&" else _SUM)
+            return _joined(
+                f" {operator} ".join(v.code for v in values),
+                values,
+                _TEST if operator == "&" else _SUM,
+            )
         if isinstance(expr, Test):
             return self._test(expr)
         if expr.is_Pow:

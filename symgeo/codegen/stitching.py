@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,12 @@ class _Definition(NamedTuple):
     defines: frozenset[str]
     uses: frozenset[str]
     is_block: bool
+
+
+def public_names(fragments: Iterable[str]) -> list[str]:
+    """The functions and classes whose names do not start with an underscore, sorted."""
+    names = (re.findall(r"^(?:def|class) ([A-Za-z]\w*)", text, re.MULTILINE) for text in fragments)
+    return sorted(name for found in names for name in found)
 
 
 def stitch(fragments: Iterable[str], roots: Iterable[str]) -> tuple[str, str]:
@@ -41,7 +48,9 @@ def stitch(fragments: Iterable[str], roots: Iterable[str]) -> tuple[str, str]:
     for heading, definitions in sections:
         kept = [d for d in definitions if not d.defines or d.defines & needed]
         if kept:
-            parts.append(heading + "\n\n" + "\n" * kept[0].is_block + "".join(_spaced(kept)).strip())
+            parts.append(
+                heading + "\n\n" + "\n" * kept[0].is_block + "".join(_spaced(kept)).strip()
+            )
     return _import_lines(imports[name] for name in imports.keys() & needed), "\n\n\n".join(parts)
 
 
@@ -55,7 +64,9 @@ def _split(fragment: str, imports: dict[str, tuple[str, str]]) -> tuple[str, lis
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names if not getattr(node, "level", 0) else ():
                 item = ast.unparse(alias)
-                source = (node.module or "", item) if isinstance(node, ast.ImportFrom) else (item, "")
+                source = (
+                    (node.module or "", item) if isinstance(node, ast.ImportFrom) else (item, "")
+                )
                 imports[alias.asname or alias.name] = source
         else:
             names = [name for name in ast.walk(node) if isinstance(name, ast.Name)]
@@ -91,7 +102,9 @@ def _import_lines(imports: Iterable[tuple[str, str]]) -> str:
         modules[module, bool(item)].append(item)
     groups: tuple[list[str], list[str]] = [], []
     for module, named in sorted(modules, key=lambda key: (key[1], key[0])):
-        items = sorted(modules[module, named], key=lambda n: (not n.isupper(), n[:1].islower(), n.lower()))
+        items = sorted(
+            modules[module, named], key=lambda n: (not n.isupper(), n[:1].islower(), n.lower())
+        )
         line = f"from {module} import {', '.join(items)}" if named else f"import {module}"
         groups[module.split()[0].split(".")[0] not in sys.stdlib_module_names].append(line)
     return "\n\n".join("\n".join(group) for group in groups)

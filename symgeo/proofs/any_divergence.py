@@ -29,10 +29,19 @@ def verify(contrast: Contrast, names: Sequence[str]) -> Report:
         if name == "divergence":
             verdict = hypothesis
         elif hypothesis.status == "refuted":
-            reason = noted("this does not apply, because the formula is not a divergence at {}.", hypothesis.counterexample)
-            verdict = Verdict("undecided", Prose("The formula induces a dualistic structure."), (reason,))
+            reason = noted(
+                "this does not apply, because the formula is not a divergence at {}.",
+                hypothesis.counterexample,
+            )
+            verdict = Verdict(
+                "undecided", Prose("The formula induces a dualistic structure."), (reason,)
+            )
         else:
-            verdict = _constant_curvature(connections[name]) if name in connections else _duality(contrast)
+            verdict = (
+                _constant_curvature(connections[name])
+                if name in connections
+                else _duality(contrast)
+            )
             verdict = replace(verdict, hypotheses=(Prose(f"divergence ({hypothesis.status})"),))
         verdicts[name] = replace(verdict, name=name)
     return Report(verdicts)
@@ -42,7 +51,9 @@ def _is_divergence(contrast: Contrast) -> Verdict:
     statement = Prose("D and its gradient vanish on the diagonal, and g is positive definite.")
     domain, coords = contrast.region, contrast.coords
     zeros = [contrast.on_diagonal(), *(contrast.on_diagonal(x) for x in coords)]
-    verdict = conclude(statement, [Identity(Prose("D and its gradient are 0 on the diagonal."), zeros, domain)])
+    verdict = conclude(
+        statement, [Identity(Prose("D and its gradient are 0 on the diagonal."), zeros, domain)]
+    )
     if not verdict:
         return verdict
     metric = contrast.lowered_metric
@@ -51,7 +62,11 @@ def _is_divergence(contrast: Contrast) -> Verdict:
     direction = Space(coords).vector("<v>")
     form = sp.Matrix(direction).dot(sp.Matrix(metric) * sp.Matrix(direction))
     found, tried = find_weak_direction(
-        lambda value_of, _: [list(map(value_of, row)) for row in metric], form, direction, domain, 200
+        lambda value_of, _: [list(map(value_of, row)) for row in metric],
+        form,
+        direction,
+        domain,
+        200,
     )
     if found is None:
         evidence = observed(f"g is positive definite at all {tried} points that were tried.")
@@ -66,7 +81,9 @@ def _duality(contrast: Contrast) -> Verdict:
         g[i][j].diff(coords[k]) - contrast.primal.lowered(k, i, j) - contrast.dual.lowered(k, j, i)
         for i, j, k in itertools.product(range(len(coords)), repeat=3)
     ]
-    identity = Identity(Prose("∂_k g_ij = Γ_ki,j + Γ*_kj,i for all i, j, k."), differences, contrast.region)
+    identity = Identity(
+        Prose("∂_k g_ij = Γ_ki,j + Γ*_kj,i for all i, j, k."), differences, contrast.region
+    )
     return conclude(Prose("∇ and ∇* are dual with respect to g."), [identity])
 
 
@@ -78,7 +95,9 @@ def _constant_curvature(connection: AffineConnection) -> Verdict:
     return conclude(
         statement,
         [
-            computed("from the connection, the plane of the first two axes has curvature K = {}.", value),
+            computed(
+                "from the connection, the plane of the first two axes has curvature K = {}.", value
+            ),
             Identity(Prose("K is the same at every point."), slopes, domain),
             Identity(Prose("R(X, Y)Z = K (g(Y, Z) X − g(X, Z) Y)."), residuals, domain),
         ],

@@ -30,7 +30,9 @@ def refute_in_domain(difference: sp.Expr, domain: Domain) -> dict[sp.Expr, Any] 
     return point and shown_point(point, domain)
 
 
-def conclude(statement: Prose, lines: Iterable[Line], refute: Refuter = refute_in_domain) -> Verdict:
+def conclude(
+    statement: Prose, lines: Iterable[Line], refute: Refuter = refute_in_domain
+) -> Verdict:
     """Check each identity in turn. The first that is not zero ends the proof."""
     steps = []
     for line in lines:
@@ -39,8 +41,14 @@ def conclude(statement: Prose, lines: Iterable[Line], refute: Refuter = refute_i
             continue
         words, differences, domain = line
         for difference in (d for d in map(domain.algebra.factor, differences) if d != 0):
-            failure = noted(f"it could not be shown that {words.template} The difference is {{}}.", *words.formulas, difference)
+            failure = noted(
+                f"it could not be shown that {words.template} The difference is {{}}.",
+                *words.formulas,
+                difference,
+            )
             point = refute(difference, domain)
-            return Verdict("undecided" if point is None else "refuted", statement, (*steps, failure), point)
+            return Verdict(
+                "undecided" if point is None else "refuted", statement, (*steps, failure), point
+            )
         steps.append(computed(words.template, *words.formulas))
     return Verdict("proved", statement, tuple(steps))

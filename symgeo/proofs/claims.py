@@ -41,7 +41,11 @@ def prove(lhs: Any, rhs: Any, domain: Conditions = None) -> Verdict:
     reader = _Reader([*lefts, *rights, *_listed(domain)])
     pairs = [(reader.expression(a), reader.expression(b)) for a, b in zip(lefts, rights)]
     region = reader.domain(domain)
-    statement = Prose("{} = {}.", *pairs[0]) if len(pairs) == 1 else Prose(f"Two tensors of shape {shape} are equal.")
+    statement = (
+        Prose("{} = {}.", *pairs[0])
+        if len(pairs) == 1
+        else Prose(f"Two tensors of shape {shape} are equal.")
+    )
     natural = [c for pair in pairs for side in pair for c in natural_conditions(side)]
     real = region.restricted(c for c in natural if not region.is_positive(c))
     assumed = (Prose("{}", list(map(inequality, real.conditions))),) if real.conditions else ()
@@ -49,26 +53,41 @@ def prove(lhs: Any, rhs: Any, domain: Conditions = None) -> Verdict:
     for index, pair in zip(itertools.product(*map(range, shape)), pairs):
         verdict = _decide(*pair, region, real, statement)
         if not verdict and shape:
-            verdict = replace(verdict, steps=(noted(f"this concerns the entry {list(index)}."), *verdict.steps))
+            verdict = replace(
+                verdict, steps=(noted(f"this concerns the entry {list(index)}."), *verdict.steps)
+            )
         if verdict.status == "refuted":
             return verdict
         undecided = verdict if undecided is None and not verdict else undecided
     if undecided is not None:
         return replace(undecided, hypotheses=assumed)
     every = computed(f"for each of the {len(pairs)} entries, the difference reduces to 0.")
-    return Verdict("proved", statement, verdict.steps if len(pairs) == 1 else (every,), hypotheses=assumed)
+    return Verdict(
+        "proved", statement, verdict.steps if len(pairs) == 1 else (every,), hypotheses=assumed
+    )
 
 
-def _decide(left: sp.Expr, right: sp.Expr, stated: Domain, real: Domain, statement: Prose) -> Verdict:
+def _decide(
+    left: sp.Expr, right: sp.Expr, stated: Domain, real: Domain, statement: Prose
+) -> Verdict:
     if (point := _real_on_one_side(left, right, stated)) is not None:
-        step = computed("at the point given, one side is a real number and the other is not. If that is not meant, state a domain.")
+        step = computed(
+            "at the point given, one side is a real number and the other is not. If that is not meant, state a domain."
+        )
         return Verdict("refuted", statement, (step,), shown_point(point, stated))
     if not real.samples:
-        return Verdict("undecided", statement, (noted("no point was found at which both sides are real."),))
-    cases = [real.algebra.factor(case) for case in _by_cases(resolve_corners(left - right, real, strict=False))]
+        return Verdict(
+            "undecided", statement, (noted("no point was found at which both sides are real."),)
+        )
+    cases = [
+        real.algebra.factor(case)
+        for case in _by_cases(resolve_corners(left - right, real, strict=False))
+    ]
     difference = next((case for case in cases if case != 0), None)
     if difference is None:
-        step = computed("with logarithms and powers split into irreducible factors, the difference reduces to 0.")
+        step = computed(
+            "with logarithms and powers split into irreducible factors, the difference reduces to 0."
+        )
         return Verdict("proved", statement, (step,))
     remains = computed("the difference reduces to {}.", difference)
     point, tried = find_nonzero(difference, real)
@@ -78,13 +97,19 @@ def _decide(left: sp.Expr, right: sp.Expr, stated: Domain, real: Domain, stateme
     simplified = within_limit(lambda: [sp.simplify(case) for case in cases])
     if simplified is not None and all(case == 0 for case in simplified):
         return Verdict("proved", statement, (remains, computed("sympy simplifies that to 0.")))
-    reason = "sympy does not simplify that to 0." if simplified else f"simplifying it took more than the time limit of {current_limit():g} s."
+    reason = (
+        "sympy does not simplify that to 0."
+        if simplified
+        else f"simplifying it took more than the time limit of {current_limit():g} s."
+    )
     evidence = [observed(f"the sides agree at all {tried} points that were tried.")] * bool(tried)
     return Verdict("undecided", statement, (remains, noted(reason), *evidence))
 
 
 def _real_on_one_side(left: sp.Expr, right: sp.Expr, domain: Domain) -> Point | None:
-    needs = [[c for c in natural_conditions(side) if not domain.is_positive(c)] for side in (left, right)]
+    needs = [
+        [c for c in natural_conditions(side) if not domain.is_positive(c)] for side in (left, right)
+    ]
     if set(needs[0]) == set(needs[1]):
         return None
     for point in candidates(domain, 40):
@@ -97,8 +122,12 @@ def _real_on_one_side(left: sp.Expr, right: sp.Expr, domain: Domain) -> Point | 
 
 def _by_cases(expr: sp.Expr) -> list[sp.Expr]:
     """One expression for each way in which the indices of Kronecker deltas can coincide."""
-    indices = sorted({s for delta in expr.atoms(sp.KroneckerDelta) for s in delta.free_symbols}, key=str)
-    if not indices or any(n.is_Integer for delta in expr.atoms(sp.KroneckerDelta) for n in delta.args):
+    indices = sorted(
+        {s for delta in expr.atoms(sp.KroneckerDelta) for s in delta.free_symbols}, key=str
+    )
+    if not indices or any(
+        n.is_Integer for delta in expr.atoms(sp.KroneckerDelta) for n in delta.args
+    ):
         return [expr]
     return [
         expr.xreplace({s: sp.Integer(n) for n, block in enumerate(blocks) for s in block})
@@ -140,9 +169,15 @@ class _Reader:
             real = symbol if symbol.is_real else type(symbol)(symbol.name, real=True)
             self._symbols.setdefault(symbol.name, real)
         texts = [Formula(piece) for piece in pieces if isinstance(piece, str)]
-        self._sums = any(isinstance(s, Entry) for s in self._symbols.values()) or any("sum(" in f.text for f in texts)
+        self._sums = any(isinstance(s, Entry) for s in self._symbols.values()) or any(
+            "sum(" in f.text for f in texts
+        )
         if self._sums:
-            vectors = {name: Entry(name, real=True) for name in ("theta", "eta") if any(name in f.names() for f in texts)}
+            vectors = {
+                name: Entry(name, real=True)
+                for name in ("theta", "eta")
+                if any(name in f.names() for f in texts)
+            }
             self._symbols = {**vectors, **self._symbols, "d": LENGTH}
         for formula in texts:
             for name in formula.names():
@@ -159,20 +194,33 @@ class _Reader:
             raise FormulaError(f"{piece} is not a finite real expression")
         floats = {number: exact(number, "each side") for number in piece.atoms(sp.Float)}
         kept = {entry: entry for entry in piece.atoms(sp.Indexed)}
-        return piece.xreplace({**floats, **{s: self._symbols[s.name] for s in piece.atoms(sp.Symbol)}, **kept})
+        return piece.xreplace(
+            {**floats, **{s: self._symbols[s.name] for s in piece.atoms(sp.Symbol)}, **kept}
+        )
 
     def domain(self, domain: Conditions) -> Domain:
         symbols = [s for s in self._symbols.values() if s != LENGTH]
         conditions = [s if s.is_positive else -s for s in symbols if s.is_positive or s.is_negative]
         for piece in _listed(domain):
             if isinstance(piece, str):
-                conditions += Formula(piece).conditions(self._symbols, sums=self._sums, held=self._held)
+                conditions += Formula(piece).conditions(
+                    self._symbols, sums=self._sums, held=self._held
+                )
             elif hasattr(piece, "gts"):
                 conditions.append(self.expression(piece.gts) - self.expression(piece.lts))
             else:
                 raise FormulaError(f"a domain is a list of inequalities, and {piece} is not one")
-        smooth = [c for condition in conditions for c in without_corners(condition) if not (c.is_number and c > 0)]
-        region = Domain(tuple(symbols), tuple(dict.fromkeys(smooth)), tuple((s, n) for n, s in self._held.items()))
+        smooth = [
+            c
+            for condition in conditions
+            for c in without_corners(condition)
+            if not (c.is_number and c > 0)
+        ]
+        region = Domain(
+            tuple(symbols),
+            tuple(dict.fromkeys(smooth)),
+            tuple((s, n) for n, s in self._held.items()),
+        )
         if not region.samples:
             raise FormulaError("no point was found in the domain; it seems to be empty")
         return region

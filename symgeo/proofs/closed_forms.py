@@ -35,7 +35,9 @@ def conjugate_formulas(potential: Potential, conjugate: Potential | None) -> Ite
     returned = [potential.space.at(entry, theta) - y for entry, y in zip(potential.eta, eta)]
     yield Identity(Prose("T takes {} to η.", list(theta)), returned, domain)
     value = conjugate_value(potential, eta, theta)
-    yield Identity(Prose("c − φ there is ψ(η) = {}.", conjugate.phi), [value - conjugate.phi], domain)
+    yield Identity(
+        Prose("c − φ there is ψ(η) = {}.", conjugate.phi), [value - conjugate.phi], domain
+    )
     yield dual_coordinates(conjugate)._replace(words=Prose("Dψ/(1 − α Dψ·η) is that same point."))
 
 
@@ -75,7 +77,11 @@ def bregman_limit(potential: Potential, limit: sp.Expr) -> Iterator[Line]:
     slopes = [limit_at_zero(slope, potential.alpha) for slope in potential.gradient]
     domain = potential.domain.restricted(natural_conditions(limit))
     unknown = sp.Function("limit_not_found")(potential.alpha)
-    differences = [(unknown if a is None else a) - b for a, b in zip(slopes, potential.space.gradient(limit))]
+    differences = [
+        (unknown if a is None else a) - b for a, b in zip(slopes, potential.space.gradient(limit))
+    ]
     yield Identity(Prose("Dφ tends to the gradient of that limit."), differences, domain)
     yield pairing_limit(potential.alpha)
-    yield argued("the last limit is uniform for bounded x, so L tends to Dφ(θ′)·(θ − θ′) − φ(θ) + φ(θ′).")
+    yield argued(
+        "the last limit is uniform for bounded x, so L tends to Dφ(θ′)·(θ − θ′) − φ(θ) + φ(θ′)."
+    )

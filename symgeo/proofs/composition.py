@@ -38,7 +38,12 @@ def by_composition(potential: Potential) -> list[Step] | None:
             terms[weight * part] = term
     forms = [form for term in terms.values() for form in term.forms]
     steps = [
-        argued(f"{{}} is concave, being {term.rule}" + (", with budget {}." if term.budget is not None else "."), expr, *[term.budget] * (term.budget is not None))
+        argued(
+            f"{{}} is concave, being {term.rule}"
+            + (", with budget {}." if term.budget is not None else "."),
+            expr,
+            *[term.budget] * (term.budget is not None),
+        )
         for expr, term in itertools.islice(terms.items(), 8)
     ]
     spanning = computed("the affine functions in which the terms curve span all directions.")
@@ -48,11 +53,21 @@ def by_composition(potential: Potential) -> list[Step] | None:
     if any(term.budget is None for term in terms.values()):
         return None
     slack = 1 - potential.alpha * sum(term.budget for term in terms.values())
-    steps.append(argued("a budget κ bounds (Df·v)² by −κ D²f(v, v). Budgets add, so g ≥ −(1 − αΣκ) D²φ."))
+    steps.append(
+        argued("a budget κ bounds (Df·v)² by −κ D²f(v, v). Budgets add, so g ≥ −(1 − αΣκ) D²φ.")
+    )
     sign = domain.sign(slack)
     if sign == POSITIVE and rules.span(forms, with_constant=False):
-        return [*steps, computed("1 − αΣκ is {}, which is positive.", domain.simplify(slack)), spanning]
-    if sign <= NONNEGATIVE and all(t.homogeneous for t in terms.values()) and rules.span(forms, with_constant=True):
+        return [
+            *steps,
+            computed("1 − αΣκ is {}, which is positive.", domain.simplify(slack)),
+            spanning,
+        ]
+    if (
+        sign <= NONNEGATIVE
+        and all(t.homogeneous for t in terms.values())
+        and rules.span(forms, with_constant=True)
+    ):
         return [
             *steps,
             computed("1 − αΣκ is {}, which is not negative.", domain.simplify(slack)),
@@ -64,7 +79,11 @@ def by_composition(potential: Potential) -> list[Step] | None:
 
 class _Rules:
     def __init__(self, potential: Potential) -> None:
-        self._space, self._domain, self._coords = potential.space, potential.domain, potential.coords
+        self._space, self._domain, self._coords = (
+            potential.space,
+            potential.domain,
+            potential.coords,
+        )
 
     def classify(self, weight: sp.Expr, part: sp.Expr) -> _Term | None:
         if self._is_affine(part):
@@ -82,13 +101,17 @@ class _Rules:
         if self._space.any_length:
             entrywise = [f for f in forms if varies(f) and not f.has(Total)]
             slopes = (self._domain.sign(form.diff(self._coords[0])) for form in entrywise)
-            return any(s in (POSITIVE, NEGATIVE) for s in slopes) and (not with_constant or 1 in forms)
+            return any(s in (POSITIVE, NEGATIVE) for s in slopes) and (
+                not with_constant or 1 in forms
+            )
         origin = dict.fromkeys(self._coords, 0)
         rows = [[*self._space.gradient(f), *[f.xreplace(origin)] * with_constant] for f in forms]
         matrix = sp.Matrix(rows)
         if not matrix.free_symbols:
             return bool(rows) and matrix.rank() == matrix.cols
-        return all(map(self._domain.is_positive, pivots((matrix.T * matrix).tolist(), self._domain)))
+        return all(
+            map(self._domain.is_positive, pivots((matrix.T * matrix).tolist(), self._domain))
+        )
 
     def _is_affine(self, expr: sp.Expr) -> bool:
         direction = self._space.vector("<v>")
@@ -96,11 +119,15 @@ class _Rules:
 
     def _logarithm(self, weight: sp.Expr, argument: sp.Expr) -> _Term | None:
         if (mean := self._power_sum(argument)) and self._domain.is_positive(weight * mean[0]):
-            return _Term(weight * mean[0], mean[1], "the logarithm of a power mean", homogeneous=True)
+            return _Term(
+                weight * mean[0], mean[1], "the logarithm of a power mean", homogeneous=True
+            )
         if not self._domain.is_positive(weight):
             return None
         if self._is_affine(argument):
-            return _Term(weight, [argument], "the logarithm of an affine function", homogeneous=True)
+            return _Term(
+                weight, [argument], "the logarithm of an affine function", homogeneous=True
+            )
         if (matrix := self._positive_matrix(argument)) is not None:
             return _Term(weight * matrix.rows, list(matrix), "a log-determinant", homogeneous=True)
         if (forms := self._concave(argument)) is not None:
@@ -116,7 +143,11 @@ class _Rules:
                 inner, part = part.args[0].as_independent(*self._coords, as_Add=False)
                 weight *= inner
             base, exponent = part.as_base_exp()
-            if not (self._is_affine(base) and self._domain.is_positive(weight) and self._domain.is_positive(base)):
+            if not (
+                self._is_affine(base)
+                and self._domain.is_positive(weight)
+                and self._domain.is_positive(base)
+            ):
                 return None
             exponents |= set() if part == 1 else {exponent}
             forms.append(base)
@@ -131,17 +162,28 @@ class _Rules:
             entry, x = weight * part.args[0], self._coords[0]
             first, second, form = entry.diff(x), entry.diff(x, 2), x
         else:
-            form = next((e for e in sp.preorder_traversal(part) if e.has(*self._coords) and self._is_affine(e)), None)
+            form = next(
+                (
+                    e
+                    for e in sp.preorder_traversal(part)
+                    if e.has(*self._coords) and self._is_affine(e)
+                ),
+                None,
+            )
             symbol = sp.Dummy(real=True)
             if form is None or (function := term.xreplace({form: symbol})).has(*self._coords):
                 return None
             first, second = (function.diff(symbol, k).xreplace({symbol: form}) for k in (1, 2))
         if (sign := self._domain.sign(second)) != NEGATIVE:
-            weak = _Term(None, [], "a function of one affine form whose second derivative is not positive")
+            weak = _Term(
+                None, [], "a function of one affine form whose second derivative is not positive"
+            )
             return weak if sign <= NONPOSITIVE else None
         budget = self._domain.simplify(-(first**2) / second)
         budget = total(budget) if varies(form) else budget
-        return _Term(budget, [form], "a function of one affine form with a negative second derivative")
+        return _Term(
+            budget, [form], "a function of one affine form with a negative second derivative"
+        )
 
     def _concave(self, expr: sp.Expr) -> list[sp.Expr] | None:
         """The forms in which a concave expression curves strictly, or None if it may not be concave."""
@@ -174,8 +216,12 @@ class _Rules:
         if self._space.any_length or len(used) > 3:
             return False
         hessian = -sp.hessian(term, used)
-        subsets = (s for k in range(len(used)) for s in itertools.combinations(range(len(used)), k + 1))
-        return all(self._domain.sign(hessian[s, s].det()) <= NONNEGATIVE for s in map(list, subsets))
+        subsets = (
+            s for k in range(len(used)) for s in itertools.combinations(range(len(used)), k + 1)
+        )
+        return all(
+            self._domain.sign(hessian[s, s].det()) <= NONNEGATIVE for s in map(list, subsets)
+        )
 
     def _positive_matrix(self, polynomial: sp.Expr) -> sp.Matrix | None:
         """The symmetric matrix of coordinates with this determinant, if it is definite on the domain."""

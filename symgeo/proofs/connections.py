@@ -95,6 +95,6 @@ def geodesics(jets: Jets) -> Iterator[Line]:
         Prose("θ + s(t) e_i with s′ = exp(2αφ) satisfies s′′ e_i + s′² Γ(e_i, e_i) = 0."),
         *equation.values(),
     )
-    yield argued("geodesics are unique given a point and a velocity. Self-duality gives the dual case.")
-
-
+    yield argued(
+        "geodesics are unique given a point and a velocity. Self-duality gives the dual case."
+    )

@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from symgeo.errors import TooLongError
 from symgeo.proofs.search import candidates, exact_signs, is_inside
 from symgeo.proofs.verdicts import Step, argued, computed
 from symgeo.symbolic.domain import Domain
@@ -22,12 +23,17 @@ Witness = tuple[Point, tuple[sp.Rational, ...], int]
 def by_pivots(matrix: Rows, domain: Domain) -> list[Step] | None:
     """A proof by Sylvester's criterion, or None."""
     found = []
-    for pivot in pivots(matrix, domain):
-        if not domain.is_positive(pivot):
-            return None
-        found.append(pivot)
+    try:
+        for pivot in pivots(matrix, domain):
+            if not domain.is_positive(pivot):
+                return None
+            found.append(pivot)
+    except TooLongError:
+        return None
     return [
-        computed("the ratios of successive leading minors of g are {}: positive on the domain.", found),
+        computed(
+            "the ratios of successive leading minors of g are {}: positive on the domain.", found
+        ),
         argued("Sylvester's criterion applies."),
     ]
 
@@ -52,7 +58,11 @@ def find_weak_direction(
         tried += 1
         for digits in (1, 3, 12, 40) if weak else ():
             vector = tuple(_fraction(entry, digits) for entry in weak or ())
-            values = {direction[0]: vector} if isinstance(direction[0], Entry) else zip(direction, vector)
+            values = (
+                {direction[0]: vector}
+                if isinstance(direction[0], Entry)
+                else zip(direction, vector)
+            )
             moved = {**point, **dict(values)}
             (sign,) = exact_signs(form, moved, domain)
             if sign in (-1, 0) and is_inside(point, domain):

@@ -95,10 +95,14 @@ Points = tuple[Point, Point, Point]
 def _identity(words: str, points: Points, *differences: sp.Expr) -> Identity:
     """An identity wherever the points are regular and the divergences between them finite."""
     conditions = [point.regularity for point in points]
-    conditions += [c for a in points for b in points if a != b for c in natural_conditions(a.divergence(b))]
+    conditions += [
+        c for a in points for b in points if a != b for c in natural_conditions(a.divergence(b))
+    ]
     symbols = sp.Tuple(*differences).free_symbols
     relevant = tuple(c for c in conditions if not c.is_number and c.free_symbols <= symbols)
-    return Identity(Prose(words), list(differences), Domain(tuple(sorted(symbols, key=str)), relevant))
+    return Identity(
+        Prose(words), list(differences), Domain(tuple(sorted(symbols, key=str)), relevant)
+    )
 
 
 def conjugate(points: Points) -> Iterator[Line]:
@@ -145,9 +149,13 @@ def mixed_frames(points: Points) -> Iterator[Line]:
         step + q.pairing(q.eta) * (lowered + q.alpha * q.eta * total(q.theta * lowered)),
     )
     yield _identity(
-        "for any X, g(X, V) = −X·dη/Π + α (η·X)(θ·dη)/Π².", points, total(_X * lowered) - q.inner(_X, step)
+        "for any X, g(X, V) = −X·dη/Π + α (η·X)(θ·dη)/Π².",
+        points,
+        total(_X * lowered) - q.inner(_X, step),
     )
-    yield argued("the Jacobian is invertible, so dη can be any vector; take X and dη to be unit vectors.")
+    yield argued(
+        "the Jacobian is invertible, so dη can be any vector; take X and dη to be unit vectors."
+    )
 
 
 def pythagoras(points: Points) -> Iterator[Line]:
@@ -163,7 +171,9 @@ def pythagoras(points: Points) -> Iterator[Line]:
         points,
         excess - log_pairing(q.alpha, angle * scale),
     )
-    yield argued("this vanishes just when A does. The two geodesics are straight in θ and in η, so A is the product of their directions.")
+    yield argued(
+        "this vanishes just when A does. The two geodesics are straight in θ and in η, so A is the product of their directions."
+    )
 
 
 def projection(points: Points) -> Iterator[Line]:

@@ -16,6 +16,7 @@ from symgeo.proofs.search import find_point, shown_point
 from symgeo.proofs.verdicts import Prose, Step, Verdict, argued, computed, noted, observed
 from symgeo.symbolic.algebra import size
 from symgeo.symbolic.evaluation import Evaluator, entries
+from symgeo.symbolic.manifold import Manifold
 from symgeo.symbolic.positivity import NONNEGATIVE
 from symgeo.symbolic.potential import Potential
 
@@ -55,7 +56,11 @@ def regularity(potential: Potential) -> Verdict:
     verdict = Verdict("proved", REGULARITY, name="regularity")
     if domain.is_positive(value):
         return replace(verdict, steps=(step, computed("that is positive on the domain.")))
-    if domain.sign(potential.alpha) <= NONNEGATIVE and _reaches_origin(potential) and concavity(potential):
+    if (
+        domain.sign(potential.alpha) <= NONNEGATIVE
+        and _reaches_origin(potential)
+        and concavity(potential)
+    ):
         return replace(
             verdict,
             steps=(
@@ -68,15 +73,38 @@ def regularity(potential: Potential) -> Verdict:
         )
     point, tried = find_point(value, domain, lambda x: x < 1e-100, {-1, 0}, count=300)
     if point is None:
-        return replace(verdict, status="undecided", steps=(step, observed(f"it is positive at all {tried} points that were tried.")))
+        return replace(
+            verdict,
+            status="undecided",
+            steps=(step, observed(f"it is positive at all {tried} points that were tried.")),
+        )
     found = computed("at the point given it is not positive, so η is undefined there.")
-    return replace(verdict, status="refuted", steps=(step, found), counterexample=shown_point(point, domain))
+    return replace(
+        verdict, status="refuted", steps=(step, found), counterexample=shown_point(point, domain)
+    )
 
 
-def require_sound(potential: Potential) -> None:
-    """Refuse a potential whose hypotheses are refuted."""
-    for hypothesis in concavity, regularity:
-        verdict = hypothesis(potential)
+def decide(geometry: Manifold, name: str) -> Verdict:
+    """Decide one of `HYPOTHESES` for a geometry."""
+    verdict = HYPOTHESES[name](geometry.source)
+    # What fails or is open in some dimension may still hold in this one.
+    if not verdict and geometry.length is not None:
+        verdict = HYPOTHESES[name](geometry.source.at(geometry.length))
+    if verdict and geometry.swapped:
+        step = argued(
+            "that is for the conjugate. By self-duality both sides have the same metric, and 1 − α Dψ·η = 1 − α Dφ·θ."
+        )
+        return replace(verdict, steps=(*verdict.steps, step))
+    return verdict
+
+
+HYPOTHESES = {"concavity": concavity, "regularity": regularity}
+
+
+def require_sound(geometry: Manifold) -> None:
+    """Refuse a geometry whose hypotheses are refuted."""
+    for name in HYPOTHESES:
+        verdict = decide(geometry, name)
         if verdict.status == "refuted":
             place = Prose("{}", verdict.counterexample)
             reasons = " ".join(step.partition(": ")[2] for step in verdict.steps)
@@ -96,14 +124,24 @@ def _by_structure(potential: Potential) -> list[Step] | None:
         return None
     coupling = sp.Matrix(form.coupling()).applyfunc(domain.algebra.factor)
     invariants = [
-        domain.simplify(sum(coupling[list(s), list(s)].det(method="laplace") for s in itertools.combinations(range(rank), k)))
+        domain.simplify(
+            sum(
+                coupling[list(s), list(s)].det(method="laplace")
+                for s in itertools.combinations(range(rank), k)
+            )
+        )
         for k in range(1, rank + 1)
     ]
     if not all(map(domain.is_positive, invariants)):
         return None
     return [
-        computed(f"g = D + UᵀCU, where U has rank at most {rank} and D is diagonal, with positive entries such as {{}}.", distinct),
-        argued("the eigenvalues of D⁻¹g are real. Those other than 1 belong to I + CUD⁻¹Uᵀ, and are positive if its sums of principal minors are."),
+        computed(
+            f"g = D + UᵀCU, where U has rank at most {rank} and D is diagonal, with positive entries such as {{}}.",
+            distinct,
+        ),
+        argued(
+            "the eigenvalues of D⁻¹g are real. Those other than 1 belong to I + CUD⁻¹Uᵀ, and are positive if its sums of principal minors are."
+        ),
         computed("these are {}: positive on the domain.", invariants),
     ]
 
@@ -121,7 +159,10 @@ def _metric_at(potential: Potential, value_of: Any, length: int = 0) -> list[lis
     axes = range(len(diagonal))
     pushed = [[sum(c * f[j] for c, f in zip(row, factors)) for j in axes] for row in core]
     return [
-        [sum(f[i] * p[j] for f, p in zip(factors, pushed)) + (diagonal[i] if i == j else 0) for j in axes]
+        [
+            sum(f[i] * p[j] for f, p in zip(factors, pushed)) + (diagonal[i] if i == j else 0)
+            for j in axes
+        ]
         for i in axes
     ]
 
@@ -139,12 +180,27 @@ def _refute_concavity(potential: Potential, effort: int) -> tuple[Verdict | None
     if found is None:
         return None, tried
     point, vector, sign = found
-    steps = [computed(f"g(v, v) is {'negative' if sign else 'zero, so the metric is singular,'} for v = {{}}.", vector)]
+    steps = [
+        computed(
+            f"g(v, v) is {'negative' if sign else 'zero, so the metric is singular,'} for v = {{}}.",
+            vector,
+        )
+    ]
     if Evaluator(point)(bend) > 0:
-        steps.append(noted("φ is convex along v. Potentials are concave here: if yours follows the convex convention, use −φ."))
+        steps.append(
+            noted(
+                "φ is convex along v. Potentials are concave here: if yours follows the convex convention, use −φ."
+            )
+        )
     elif potential.alpha != 0:
-        steps.append(noted("φ is concave along v, but not enough for this α. Lower α, scale φ down, or shrink the domain."))
-    return Verdict("refuted", CONCAVITY, tuple(steps), shown_point(point, potential.domain), name="concavity"), tried
+        steps.append(
+            noted(
+                "φ is concave along v, but not enough for this α. Lower α, scale φ down, or shrink the domain."
+            )
+        )
+    return Verdict(
+        "refuted", CONCAVITY, tuple(steps), shown_point(point, potential.domain), name="concavity"
+    ), tried
 
 
 def _reaches_origin(potential: Potential) -> bool:

@@ -22,8 +22,12 @@ def candidates(domain: Domain, count: int) -> Iterator[Point]:
         landmarks = [(sign * number,) * 2 for number in written for sign in (1, -1)]
         for values in [*itertools.product(_ROUND_NUMBERS, repeat=2), *landmarks]:
             point = dict(sample)
-            for symbol, value in zip(reversed(domain.symbols), itertools.chain(values, itertools.repeat(values[1]))):
-                point[symbol] = (value,) * int(point[LENGTH]) if isinstance(symbol, Entry) else value
+            for symbol, value in zip(
+                reversed(domain.symbols), itertools.chain(values, itertools.repeat(values[1]))
+            ):
+                point[symbol] = (
+                    (value,) * int(point[LENGTH]) if isinstance(symbol, Entry) else value
+                )
             if not domain.violation(point):
                 yield point
     for spread in (0.7, 1.5, 3.0, 6.0):
@@ -60,7 +64,11 @@ def find_point(
         except UNDEFINED:
             continue
         tried += 1
-        if any(map(offends, values)) and signs & set(exact_signs(expr, point, domain)) and is_inside(point, domain):
+        if (
+            any(map(offends, values))
+            and signs & set(exact_signs(expr, point, domain))
+            and is_inside(point, domain)
+        ):
             return point, tried
     return None, tried
 

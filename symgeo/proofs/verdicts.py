@@ -145,7 +145,9 @@ class Verdict:
 
     def _context(self) -> list[Prose]:
         lines = [Prose(f"Assuming {h.template}.", *h.formulas) for h in self.hypotheses]
-        return lines + [Prose("Counterexample: {}.", self.counterexample)] * bool(self.counterexample)
+        return lines + [Prose("Counterexample: {}.", self.counterexample)] * bool(
+            self.counterexample
+        )
 
 
 class Report(Mapping[str, Verdict]):
@@ -178,8 +180,12 @@ class Report(Mapping[str, Verdict]):
         if len(self) == 1:
             return next(iter(self.values()))._repr_markdown_()
         rows = (f"| `{n}` | {v.status} | {v.statement.markdown()} |" for n, v in self.items())
-        failures = (verdict._repr_markdown_() for verdict in self.values() if verdict.status == "refuted")
-        return "\n\n".join(["\n".join(["| | Verdict | Statement |", "|:--|:--|:--|", *rows]), *failures])
+        failures = (
+            verdict._repr_markdown_() for verdict in self.values() if verdict.status == "refuted"
+        )
+        return "\n\n".join(
+            ["\n".join(["| | Verdict | Statement |", "|:--|:--|:--|", *rows]), *failures]
+        )
 
     def latex(self) -> str:
         """The verdicts as paragraphs of a LaTeX document."""

@@ -390,7 +390,9 @@ def _factorize_around(expr: sp.Expr, symbol: sp.Symbol) -> tuple[sp.Rational, Po
     groups = distribute(expr, lambda part: part.has(symbol))
     exponents = [part.as_coeff_exponent(symbol)[1] for part, w in groups.items() if w != 0]
     lowest = min(exponents) if all(exponent.is_Rational for exponent in exponents) else sp.S.Zero
-    coefficient, powers = factorize(sp.Add(*(w * part / symbol**lowest for part, w in groups.items())))
+    coefficient, powers = factorize(
+        sp.Add(*(w * part / symbol**lowest for part, w in groups.items()))
+    )
     return coefficient, {**powers, symbol: powers.get(symbol, 0) + lowest}
 
 
@@ -401,6 +403,8 @@ def _without_common_root(polynomial: sp.Expr) -> Powers:
     longest = max(polynomial.args, key=size).as_coeff_Mul()[1]
     powers = dict(factor.as_base_exp() for factor in sp.Mul.make_args(longest))
     divided = sp.Add(*(merge_powers(term / longest) for term in polynomial.args))
-    if any(exponent.is_Integer for exponent in powers.values()) or size(divided) >= size(polynomial):
+    if any(exponent.is_Integer for exponent in powers.values()) or size(divided) >= size(
+        polynomial
+    ):
         return {polynomial: sp.S.One}
     return {**powers, divided: sp.S.One}

@@ -49,7 +49,11 @@ class Chart:
     def _derivative(self, directions: tuple[Vector, ...]) -> sp.Expr:
         if directions not in self._derivatives:
             *earlier, last = directions
-            value = self._along(self._derivative(tuple(earlier)), last) if earlier else self._slope(last)
+            value = (
+                self._along(self._derivative(tuple(earlier)), last)
+                if earlier
+                else self._slope(last)
+            )
             self._derivatives[directions] = value
         return self._derivatives[directions]
 
@@ -84,5 +88,7 @@ class ImplicitDualChart(Chart):
         """The inverse metric in η is J g⁻¹ Jᵀ, with J = ∂η/∂θ = −Π(I + αηθᵀ)g."""
         potential = self.potential
         shear = potential.alpha * self.space.dot(potential.eta, covector)
-        step = tuple(-(w + shear * x) / potential.regularity for w, x in zip(covector, self.space.coords))
+        step = tuple(
+            -(w + shear * x) / potential.regularity for w, x in zip(covector, self.space.coords)
+        )
         return tuple(self.space.derivative(entry, step) for entry in potential.eta)

@@ -44,7 +44,9 @@ def conjugate_by_structure(potential: Potential) -> Potential | None:
 def conjugate_by_search(potential: Potential) -> Potential | None:
     """ψ from sympy's general solver, if that ends within the time limit."""
     inversion = _Inversion(potential)
-    return within_limit(lambda: next(filter(None, map(inversion.confirm, inversion.search())), None))
+    return within_limit(
+        lambda: next(filter(None, map(inversion.confirm, inversion.search())), None)
+    )
 
 
 def implicit_inverse(potential: Potential) -> Vector:
@@ -117,8 +119,12 @@ class _Inversion:
         mapped = (space.at(entry, inverse) for entry in potential.eta)
         if not all(domain.algebra.is_zero(x - y) for x, y in zip(mapped, self._dual.coords)):
             return None
-        psi = domain.simplify(domain.algebra.normal(conjugate_value(potential, self._dual.coords, inverse)))
-        return Potential(self._dual, psi, potential.alpha, replace(domain, examples=(psi,)), inverse)
+        psi = domain.simplify(
+            domain.algebra.normal(conjugate_value(potential, self._dual.coords, inverse))
+        )
+        return Potential(
+            self._dual, psi, potential.alpha, replace(domain, examples=(psi,)), inverse
+        )
 
     def _dual_domain(self, inverse: Vector) -> Domain | None:
         """Conditions that hold on the image of T, and under which `inverse` lands in Θ."""

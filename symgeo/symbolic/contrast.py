@@ -19,7 +19,9 @@ from symgeo.symbolic.vectors import Vector
 class AffineConnection:
     """A torsion-free connection, given by its lowered symbols Γ_{ij,k}."""
 
-    def __init__(self, contrast: Contrast, mark: tuple[str, str], lowered: Callable[[int, int, int], sp.Expr]) -> None:
+    def __init__(
+        self, contrast: Contrast, mark: tuple[str, str], lowered: Callable[[int, int, int], sp.Expr]
+    ) -> None:
         self._contrast, self._mark, self.lowered = contrast, mark, cache(lowered)
         self.domain, self.dimension = contrast.region, len(contrast.coords)
         self._axes = range(self.dimension)
@@ -47,7 +49,9 @@ class AffineConnection:
     def scalar_curvature(self) -> sp.Expr:
         """The trace of the Ricci tensor by the metric."""
         inverse = self._contrast.inverse_metric
-        return self._contrast.show(sum(inverse[i][j] * self._ricci(i, j) for i in self._axes for j in self._axes))
+        return self._contrast.show(
+            sum(inverse[i][j] * self._ricci(i, j) for i in self._axes for j in self._axes)
+        )
 
     @cached_property
     def sectional_curvature(self) -> sp.Expr | None:
@@ -63,7 +67,9 @@ class AffineConnection:
         """The curvature K of one plane; then its gradient, and R less the tensor of constant K."""
         g = self._contrast.lowered_metric
         area = g[0][0] * g[1][1] - g[0][1] ** 2
-        value = self.domain.simplify(sum(self._riemann(m, 0, 1, 1) * g[m][0] for m in self._axes) / area)
+        value = self.domain.simplify(
+            sum(self._riemann(m, 0, 1, 1) * g[m][0] for m in self._axes) / area
+        )
         residuals = [
             self._riemann(m, i, j, k) - value * (g[j][k] * int(m == i) - g[i][k] * int(m == j))
             for m, i, j, k in itertools.product(self._axes, repeat=4)
@@ -75,7 +81,9 @@ class AffineConnection:
         if i > j:
             return self._raised(k, j, i)
         inverse = self._contrast.inverse_metric
-        return self.domain.algebra.factor(sp.Add(*(inverse[k][m] * self.lowered(i, j, m) for m in self._axes)))
+        return self.domain.algebra.factor(
+            sp.Add(*(inverse[k][m] * self.lowered(i, j, m) for m in self._axes))
+        )
 
     def _derive_riemann(self, m: int, i: int, j: int, k: int) -> sp.Expr:
         def twice(i: int, j: int) -> sp.Expr:
@@ -103,10 +111,16 @@ class Contrast(Typeset):
         )
         self._derivative = cache(self._differentiate)
         x, y = coords, primed
-        self.primal = AffineConnection(self, ("", ""), lambda i, j, k: -self.on_diagonal(y[k], x[i], x[j]))
-        self.dual = AffineConnection(self, ("*", "^*"), lambda i, j, k: -self.on_diagonal(x[k], y[i], y[j]))
+        self.primal = AffineConnection(
+            self, ("", ""), lambda i, j, k: -self.on_diagonal(y[k], x[i], x[j])
+        )
+        self.dual = AffineConnection(
+            self, ("*", "^*"), lambda i, j, k: -self.on_diagonal(x[k], y[i], y[j])
+        )
         self.levi_civita = AffineConnection(
-            self, ("0", r"^\circ"), lambda *index: (self.primal.lowered(*index) + self.dual.lowered(*index)) / 2
+            self,
+            ("0", r"^\circ"),
+            lambda *index: (self.primal.lowered(*index) + self.dual.lowered(*index)) / 2,
         )
 
     @property
@@ -123,7 +137,10 @@ class Contrast(Typeset):
     def cubic(self) -> Tensor:
         """The cubic tensor C[i, j, k] = Γ*_{ij,k} − Γ_{ij,k}."""
         return self.tensor(
-            ("C", "C"), ("", "ijk"), lambda *index: self.dual.lowered(*index) - self.primal.lowered(*index), (0, 1, 1)
+            ("C", "C"),
+            ("", "ijk"),
+            lambda *index: self.dual.lowered(*index) - self.primal.lowered(*index),
+            (0, 1, 1),
         )
 
     christoffel = property(lambda self: self.primal.christoffel, doc="Γ^k_ij of ∇.")
@@ -162,7 +179,9 @@ class Contrast(Typeset):
         pair: tuple[int, int, int] | None,
     ) -> Tensor:
         """Wrap a function of indices."""
-        return Tensor(name, letters, len(self.coords), lambda index: self.show(component(*index)), pair)
+        return Tensor(
+            name, letters, len(self.coords), lambda index: self.show(component(*index)), pair
+        )
 
     def _metric(self, i: int, j: int) -> sp.Expr:
         return -self.on_diagonal(self.primed_coords[j], self.coords[i])

@@ -150,7 +150,8 @@ class Scope:
             raise FormulaError(f"the parameter {name} is a vector, so leave out coords")
         symbol = self._declare(str(name) if vector else name, Entry if vector else sp.Symbol)
         if listed:
-            values = tuple(exact(entry, f"each entry of {name}") for entry in value)
+            numbers_given = (Formula(x).expression({}) if isinstance(x, str) else x for x in value)
+            values = tuple(exact(entry, f"each entry of {name}") for entry in numbers_given)
             lengths = {len(v) for v in self.constants.values() if isinstance(v, tuple)}
             if not values or lengths - {len(values)}:
                 raise FormulaError(f"the parameter {name} needs one entry for each coordinate")
@@ -186,7 +187,9 @@ class Scope:
             if name not in self.symbols:
                 raise FormulaError(f"{name!r} in {what} is not a declared coordinate or parameter")
             if expr.is_Indexed and not (self.any_length and expr.indices[0].is_symbol):
-                raise FormulaError(f"to single out {expr} in {what}, name the coordinates in coords")
+                raise FormulaError(
+                    f"to single out {expr} in {what}, name the coordinates in coords"
+                )
             return self.symbols[name]
         if isinstance(expr, sp.Sum) and self.any_length and len(expr.limits) == 1:
             _, first, last = expr.limits[0]

@@ -61,7 +61,9 @@ def settle(
     }
     formulas = [formula.xreplace(renamed) for formula in formulas]
     symbols = [renamed.get(symbol, symbol) for symbol in symbols]
-    assumed = [s if s.is_nonnegative else -s for s in symbols if s.is_nonnegative or s.is_nonpositive]
+    assumed = [
+        s if s.is_nonnegative else -s for s in symbols if s.is_nonnegative or s.is_nonpositive
+    ]
     domain = Domain(
         tuple(symbols),
         _open([*assumed, *(condition.xreplace(renamed) for condition in conditions)]),
@@ -99,7 +101,9 @@ def _check_vectors(domain: Domain) -> None:
 
 def _require_convex(domain: Domain, space: Space) -> None:
     """Refuse a domain in which two sample points are seen not to be joined."""
-    curved = (c for c in domain.conditions if space.derivative(c, space.vector("<v>")).has(*space.coords))
+    curved = (
+        c for c in domain.conditions if space.derivative(c, space.vector("<v>")).has(*space.coords)
+    )
     if next(curved, None) is None:
         return
     points = list(itertools.islice(domain.points(spread=1), 18))
@@ -109,7 +113,9 @@ def _require_convex(domain: Domain, space: Space) -> None:
             continue
         middle = {**first, **{x: _halfway(first[x], other[x]) for x in space.coords}}
         if domain.violation(middle):
-            a, b = (", ".join(f"{x} = {point[x]}" for x in space.coords) for point in (first, other))
+            a, b = (
+                ", ".join(f"{x} = {point[x]}" for x in space.coords) for point in (first, other)
+            )
             raise FormulaError(
                 f"the domain must be convex, but it holds ({a}) and ({b}) and not their midpoint; "
                 "add conditions that single out one convex piece"

@@ -183,7 +183,9 @@ class Domain(Record):
 
 
 def _fits(symbol: sp.Symbol, value: Any) -> bool:
-    return all(check_assumptions(x, symbol) for x in (value if isinstance(value, tuple) else [value]))
+    return all(
+        check_assumptions(x, symbol) for x in (value if isinstance(value, tuple) else [value])
+    )
 
 
 def _between(low: float | None, high: float | None, size: float, rng: random.Random) -> sp.Rational:

@@ -120,7 +120,9 @@ class Solver:
             return
         coefficient, powers = self.algebra.factors(self.algebra.normal(left / right))
         bound_powers = [(b, e) for b, e in powers.items() if sp.Tuple(b, e).has(unknown)]
-        free = coefficient * sp.Mul(*(b**e for b, e in powers.items() if (b, e) not in bound_powers))
+        free = coefficient * sp.Mul(
+            *(b**e for b, e in powers.items() if (b, e) not in bound_powers)
+        )
         if len(bound_powers) == 1 and not (bound_powers[0][0].is_Add and bound_powers[0][1] == 1):
             yield from _undo_power(*bound_powers[0], 1 / free, unknown)
         else:

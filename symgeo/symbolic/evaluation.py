@@ -116,7 +116,9 @@ class Evaluator:
             if name in ("exp", "sinh", "cosh") and abs(arguments[0]) > 10**6:
                 raise OverflowError(name)
             value = getattr(self._context, _METHODS.get(name, name))(*arguments)
-        if type(value).__name__ in ("complex", "mpc", "ivmpc") or value in _infinities(self._context):
+        if type(value).__name__ in ("complex", "mpc", "ivmpc") or value in _infinities(
+            self._context
+        ):
             raise ValueError(f"{expr} is not real here")
         return value
 

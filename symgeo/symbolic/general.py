@@ -20,13 +20,21 @@ class Unspecified(Typeset):
 
     def __init__(self, dimension: int | None = None) -> None:
         self.dimension = dimension
-        self.coords = sp.symbols(f"theta_1:{dimension + 1}", real=True) if dimension else (sp.Symbol("theta"),)
+        self.coords = (
+            sp.symbols(f"theta_1:{dimension + 1}", real=True)
+            if dimension
+            else (sp.Symbol("theta"),)
+        )
         self.phi = sp.Function("phi")(*self.coords)
         jets, d = jets_for(flat=False), {LENGTH: dimension or LENGTH}
         self.metric = self._tensor(("g", "g"), ("", "ij"), jets.metric(0, 1), (0, 1, 1))
-        self.christoffel = self._tensor(("Gamma", r"\Gamma"), ("k", "ij"), jets.connection(0, 1), (1, 2, 1))
+        self.christoffel = self._tensor(
+            ("Gamma", r"\Gamma"), ("k", "ij"), jets.connection(0, 1), (1, 2, 1)
+        )
         self.riemann = self._tensor(("R", "R"), ("l", "ijk"), jets.riemann(0, 1, 2), (1, 2, -1))
-        self.ricci = self._tensor(("Ric", r"\mathrm{Ric}"), ("", "ij"), jets.ricci().xreplace(d), (0, 1, 1))
+        self.ricci = self._tensor(
+            ("Ric", r"\mathrm{Ric}"), ("", "ij"), jets.ricci().xreplace(d), (0, 1, 1)
+        )
         self.sectional_curvature = None if dimension == 1 else jets.sectional_curvature()
         self.scalar_curvature = (LENGTH * sp.factor(jets.ricci() / jets.metric(0, 1))).xreplace(d)
 
@@ -35,13 +43,22 @@ class Unspecified(Typeset):
         return type(self)(d)
 
     def _tensor(
-        self, name: tuple[str, str], letters: tuple[str, str], form: sp.Expr | Field, pair: tuple[int, int, int]
+        self,
+        name: tuple[str, str],
+        letters: tuple[str, str],
+        form: sp.Expr | Field,
+        pair: tuple[int, int, int],
     ) -> Tensor:
         def component(index: Index) -> sp.Expr:
             if not isinstance(form, Mapping):
                 return self._with_indices(form, index)
             upper, *lower = index
-            return sp.Add(*(self._with_indices(c, lower) * sp.KroneckerDelta(upper, lower[a]) for a, c in form.items()))
+            return sp.Add(
+                *(
+                    self._with_indices(c, lower) * sp.KroneckerDelta(upper, lower[a])
+                    for a, c in form.items()
+                )
+            )
 
         return Tensor(name, letters, self.dimension, component, pair)
 
@@ -55,4 +72,8 @@ class Unspecified(Typeset):
         return sp.factor(expr).xreplace({symbol: derivative(symbol) for symbol in expr.atoms(Jet)})
 
     def _equations(self, typeset: bool) -> list[tuple[str, str]]:
-        return [line for tensor in (self.metric, self.christoffel, self.riemann) for line in tensor.lines(typeset)]
+        return [
+            line
+            for tensor in (self.metric, self.christoffel, self.riemann)
+            for line in tensor.lines(typeset)
+        ]

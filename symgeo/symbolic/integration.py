@@ -46,5 +46,10 @@ def _by_substitution(
             else:
                 there = base.xreplace({x: end})
                 conditions.append(there)
-                value += sign * coefficient / slope * (sp.log(there) if power == 0 else there**power / power)
+                value += (
+                    sign
+                    * coefficient
+                    / slope
+                    * (sp.log(there) if power == 0 else there**power / power)
+                )
     return value, conditions

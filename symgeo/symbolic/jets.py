@@ -63,7 +63,9 @@ def along(expr: sp.Expr, direction: int, primed: bool = False) -> sp.Expr:
 
 def relabel(expr: sp.Expr, labels: Mapping[int, int]) -> sp.Expr:
     """Put other directions in the place of some."""
-    return expr.xreplace({s: jet(*(labels.get(a, a) for a in s.directions)) for s in expr.atoms(Jet)})
+    return expr.xreplace(
+        {s: jet(*(labels.get(a, a) for a in s.directions)) for s in expr.atoms(Jet)}
+    )
 
 
 def combine(*terms: tuple[sp.Expr | int, Field]) -> dict[int, sp.Expr]:
@@ -109,7 +111,9 @@ class Jets:
         if self.replaced_connection is not None:
             return self.replaced_connection(i, j)
         labels = {0: i, 1: j}
-        return combine(*((relabel(c, labels), {labels[a]: sp.S.One}) for a, c in self._raised.items()))
+        return combine(
+            *((relabel(c, labels), {labels[a]: sp.S.One}) for a, c in self._raised.items())
+        )
 
     def riemann(self, i: int, j: int, k: int) -> Field:
         """R(∂_i, ∂_j)∂_k = ∇_i ∇_j ∂_k − ∇_j ∇_i ∂_k."""

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
-from symgeo.errors import HypothesisError
+from symgeo.errors import HypothesisError, TooLongError
+from symgeo.symbolic.algebra import size
 from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.vectors import Vector
 
 Rows = Sequence[Sequence[sp.Expr]]
+
+MAX_ENTRY_SIZE = 3000
 
 
 def pivots(matrix: Rows, domain: Domain) -> Iterator[sp.Expr]:
@@ -47,3 +50,8 @@ def _eliminate(rows: list[list[sp.Expr]], k: int, targets: Sequence[int], domain
         if rows[i][k] != 0:
             ratio = domain.algebra.factor(rows[i][k] / rows[k][k])
             rows[i] = [domain.algebra.factor(a - ratio * b) for a, b in zip(rows[i], rows[k])]
+            if max(map(size, rows[i])) > MAX_ENTRY_SIZE:
+                raise TooLongError(
+                    "the inverse of this metric is too long to write out; the compiled module "
+                    "computes what depends on it numerically"
+                )

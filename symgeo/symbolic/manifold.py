@@ -171,7 +171,10 @@ class Manifold(Typeset):
     def christoffel(self) -> Tensor:
         """Γ^k_ij of the primal connection, as [k, i, j]."""
         return self._tensor(
-            ("Gamma", r"\Gamma"), ("k", "ij"), lambda c, v: c.vector(c.jets.connection(0, 1), v), (1, 2, 1)
+            ("Gamma", r"\Gamma"),
+            ("k", "ij"),
+            lambda c, v: c.vector(c.jets.connection(0, 1), v),
+            (1, 2, 1),
         )
 
     @cached_property
@@ -207,7 +210,9 @@ class Manifold(Typeset):
     @cached_property
     def sectional_curvature(self) -> sp.Expr | None:
         """The curvature that every 2-plane has, or None at d = 1, where there is no plane."""
-        return None if self.dimension == 1 else self._constant(self.chart.jets.sectional_curvature())
+        return (
+            None if self.dimension == 1 else self._constant(self.chart.jets.sectional_curvature())
+        )
 
     @property
     def conjugate(self) -> Potential | None:
@@ -250,7 +255,10 @@ class Manifold(Typeset):
     def _primed(self) -> Vector:
         taken = {s.name for s in (*self.source.domain.symbols, *self.space.coords)}
         suffix = "prime"
-        while any(x.name.replace("_", f"{suffix}_", 1) in taken - {x.name} or x.name + suffix in taken for x in self.space.coords):
+        while any(
+            x.name.replace("_", f"{suffix}_", 1) in taken - {x.name} or x.name + suffix in taken
+            for x in self.space.coords
+        ):
             suffix += "prime"
         return tuple(
             type(x)(f"{stem}{suffix}{mark}{index}", **x.assumptions0)
@@ -279,7 +287,11 @@ class Manifold(Typeset):
         return self.show(expr).xreplace(dict(zip(self.dual_coords, functions)))
 
     def _tensor(
-        self, name: tuple[str, str], letters: tuple[str, str], form: Form, pair: tuple[int, int, int]
+        self,
+        name: tuple[str, str],
+        letters: tuple[str, str],
+        form: Form,
+        pair: tuple[int, int, int],
     ) -> Tensor:
         upper, lower = letters
 
@@ -289,7 +301,9 @@ class Manifold(Typeset):
             value = form(self.chart, vectors)
             slots = [(vector, INDICES[letter]) for (vector,), letter in zip(vectors, lower)]
             domain = self.chart.potential.domain
-            return on_unit_vectors(value[0] if upper else value, slots, INDICES[upper or "k"], domain)
+            return on_unit_vectors(
+                value[0] if upper else value, slots, INDICES[upper or "k"], domain
+            )
 
         @cache
         def on_axes(axes: Index) -> Any:
@@ -319,7 +333,9 @@ class Manifold(Typeset):
         entries = {}
         for entry in expr.atoms(sp.Indexed):
             vector = vectors[entry.base.name]
-            entries[entry] = (known.get(vector) or components(vector, self.length))[entry.indices[0]]
+            entries[entry] = (known.get(vector) or components(vector, self.length))[
+                entry.indices[0]
+            ]
         return expr.xreplace(entries)
 
     def _equations(self, typeset: bool) -> list[tuple[str, str]]:

@@ -112,10 +112,16 @@ class Typeset:
 
 _PROSE = {
     **{c: f"\\{c}" for c in "#$%&_{}"},
-    **{c: f"${name}$" for c, name in zip("<>−·′≥≤≠→⟨⟩∇∂∞", (
-        *("<", ">", "-", r"\cdot", "'", r"\ge", r"\le", r"\ne", r"\to"),
-        *(r"\langle", r"\rangle", r"\nabla", r"\partial", r"\infty"),
-    ))},
+    **{
+        c: f"${name}$"
+        for c, name in zip(
+            "<>−·′≥≤≠→⟨⟩∇∂∞",
+            (
+                *("<", ">", "-", r"\cdot", "'", r"\ge", r"\le", r"\ne", r"\to"),
+                *(r"\langle", r"\rangle", r"\nabla", r"\partial", r"\infty"),
+            ),
+        )
+    },
     **{"²": "$^2$", "ᵀ": "$^T$", "⁻": "$^-$", "¹": "$^1$", "–": "--", "*": "$^*$", "^": r"\^{}"},
     "φ": r"$\varphi$",
 }

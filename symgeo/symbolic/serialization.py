@@ -53,7 +53,9 @@ def from_data(data: dict[str, Any]) -> Potential:
     coords, free, constants = [], [], []
     for i, entry in enumerate(data["symbols"]):
         assumptions = {sign: True for sign in _SIGNS if sign == entry["sign"]}
-        symbol = table[f"s{i}"] = (Entry if entry["vector"] else sp.Symbol)(entry["name"], **assumptions)
+        symbol = table[f"s{i}"] = (Entry if entry["vector"] else sp.Symbol)(
+            entry["name"], **assumptions
+        )
         if entry["value"] is not None:
             constants.append((symbol, read(entry["value"])))
         else:

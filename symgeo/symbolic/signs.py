@@ -25,7 +25,17 @@ from symgeo.symbolic.positivity import (
 from symgeo.symbolic.rational import Field, TooLargeError, expand
 from symgeo.symbolic.vectors import LENGTH, Total, varies
 
-_SIGN_OF_ARGUMENT = (Total, sp.erf, sp.atan, sp.asin, sp.sinh, sp.tanh, sp.asinh, sp.atanh, sp.LambertW)
+_SIGN_OF_ARGUMENT = (
+    Total,
+    sp.erf,
+    sp.atan,
+    sp.asin,
+    sp.sinh,
+    sp.tanh,
+    sp.asinh,
+    sp.atanh,
+    sp.LambertW,
+)
 _ALWAYS_POSITIVE = (sp.exp, sp.cosh, sp.erfc, sp.acos)
 _MAX_ATOMS = 40
 
@@ -85,7 +95,9 @@ class Signs:
         if expr.is_Symbol or expr.is_number or isinstance(expr, sp.Indexed):
             return _assumed(self._values.get(expr, expr))
         if expr.is_Add:
-            return NEGATIVE if -expr in self._positive else sign_of_sum(map(self._evident, expr.args))
+            return (
+                NEGATIVE if -expr in self._positive else sign_of_sum(map(self._evident, expr.args))
+            )
         if expr.is_Mul:
             return sign_of_product(map(self._evident, expr.args))
         if expr.is_Pow and expr.exp.is_Integer:

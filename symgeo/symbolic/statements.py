@@ -16,17 +16,28 @@ from symgeo.symbolic.vectors import Entry
 class Statements(Manifold):
     """Vectors are sequences of numbers or sympy expressions."""
 
-    def inner_product(self, u: Iterable[Any], v: Iterable[Any], at: Iterable[Any] | None = None) -> sp.Expr:
+    def inner_product(
+        self, u: Iterable[Any], v: Iterable[Any], at: Iterable[Any] | None = None
+    ) -> sp.Expr:
         """g(u, v) for two vectors in θ components, at the point `at` or at `coords`."""
         product = self._column("u", u).dot(self.metric.explicit() * self._column("v", v))
         return product if at is None else self._at(product, self._column("at", at))
 
-    def geodesic_equation(self, curve: Iterable[Any], t: sp.Symbol, dual: bool = False) -> sp.Matrix:
+    def geodesic_equation(
+        self, curve: Iterable[Any], t: sp.Symbol, dual: bool = False
+    ) -> sp.Matrix:
         """θ″ + Γ(θ′, θ′) for a curve θ(t): zero just when it is a geodesic in affine time."""
-        path, symbols = self._column("curve", curve), self.dual_christoffel if dual else self.christoffel
+        path, symbols = (
+            self._column("curve", curve),
+            self.dual_christoffel if dual else self.christoffel,
+        )
         velocity, axes = path.diff(t), range(len(path))
         turning = (
-            sum(self._at(symbols[k, i, j], path) * velocity[i] * velocity[j] for i in axes for j in axes)
+            sum(
+                self._at(symbols[k, i, j], path) * velocity[i] * velocity[j]
+                for i in axes
+                for j in axes
+            )
             for k in axes
         )
         return sp.ImmutableMatrix(velocity.diff(t) + sp.Matrix(list(turning)))
@@ -45,7 +56,9 @@ class Statements(Manifold):
 
     def _column(self, name: str, values: Iterable[Any]) -> sp.Matrix:
         if isinstance(self.coords[0], Entry):
-            raise InputError("this needs explicit coordinates; fix the dimension with geometry.at(d)")
+            raise InputError(
+                "this needs explicit coordinates; fix the dimension with geometry.at(d)"
+            )
         entries = [x if isinstance(x, sp.Expr) else exact(x, f"an entry of {name}") for x in values]
         if len(entries) != len(self.coords):
             raise InputError(f"{name} must have {len(self.coords)} entries, not {len(entries)}")

@@ -122,7 +122,9 @@ def _dense(space: Space, phi: sp.Expr, alpha: sp.Expr, domain: Domain) -> Struct
     gradient = tuple(map(domain.simplify, space.gradient(phi)))
     axes = range(len(gradient))
     metric = {
-        (i, j): domain.simplify(-gradient[i].diff(space.coords[j]) - alpha * gradient[i] * gradient[j])
+        (i, j): domain.simplify(
+            -gradient[i].diff(space.coords[j]) - alpha * gradient[i] * gradient[j]
+        )
         for i in axes
         for j in axes[i:]
     }
@@ -131,7 +133,9 @@ def _dense(space: Space, phi: sp.Expr, alpha: sp.Expr, domain: Domain) -> Struct
         tuple(metric[i, i] for i in axes),
         tuple(tuple(sp.Integer(i == j) for j in axes) for i in axes),
         gradient,
-        tuple(tuple(sp.S.Zero if i == j else metric[min(i, j), max(i, j)] for j in axes) for i in axes),
+        tuple(
+            tuple(sp.S.Zero if i == j else metric[min(i, j), max(i, j)] for j in axes) for i in axes
+        ),
         dense=True,
     )
 

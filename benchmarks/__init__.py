@@ -1,0 +1,1 @@
+"""symgeo beside what a capable user would otherwise write."""

@@ -1,0 +1,5 @@
+"""`python -m symgeo`."""
+
+from symgeo.cli import main
+
+main()

@@ -1,0 +1,75 @@
+"""One self-contained HTML page about a fit."""
+
+from __future__ import annotations
+
+import base64
+import io
+from collections.abc import Callable
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from symgeo import plotting
+from symgeo.analysis.compositional import CompositionalPCA
+from symgeo.analysis.pca import PCA
+from symgeo.cli.tables import Table
+
+_WORST_ROWS, _LISTED_COLUMNS = 10, 40
+
+
+def render(
+    model: PCA,
+    table: Table,
+    scores: Any,
+    choice: pd.DataFrame,
+    *,
+    title: str,
+    geometry: str,
+    colour: str | None,
+) -> str:
+    """The text of the page."""
+    data, labels = table.values, None if colour is None else table.labels[colour]
+    pictures = {
+        "scores": _picture(lambda ax: plotting.scores(scores, labels=labels, ax=ax)),
+        "choice": _picture(lambda ax: plotting.explained(choice, ax=ax)),
+    }
+    if isinstance(model, CompositionalPCA) and data.shape[1] == 3:
+        pictures["ternary"] = _picture(
+            lambda ax: plotting.fit(model, data, log_ratio=True, ax=ax), "ternary"
+        )
+    largest = np.sort(np.argsort(-np.abs(model.components_).max(axis=0))[:_LISTED_COLUMNS])
+    worst = np.argsort(-model.divergences_)[:_WORST_ROWS]
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("symgeo.cli", "."),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("report.html.jinja").render(
+        title=title,
+        geometry=geometry,
+        model=model,
+        shape=data.shape,
+        compositional=isinstance(model, CompositionalPCA),
+        pictures=pictures,
+        choice=choice,
+        axes=[(data.columns[j], model.center_[j], model.components_[:, j]) for j in largest],
+        longest=np.abs(model.components_).max() or 1.0,
+        label_names=list(table.labels.columns[:4]),
+        worst=[
+            (table.places[i], list(table.labels.iloc[i, :4]), model.divergences_[i]) for i in worst
+        ],
+    )
+
+
+def _picture(draw: Callable[[Any], Any], projection: str | None = None) -> str:
+    figure, buffer = (
+        Figure(figsize=(7, 5.5 if projection else 4.2), layout="constrained"),
+        io.BytesIO(),
+    )
+    draw(figure.add_subplot(projection=projection))
+    figure.savefig(buffer, format="png", dpi=130, pil_kwargs={"compress_level": 3})
+    return base64.b64encode(buffer.getvalue()).decode()

@@ -1,0 +1,70 @@
+"""Numbers as people write them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from symgeo.errors import DataError
+
+_SPACING = str.maketrans(
+    {"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "'": " ", "’": " "}
+)
+_NUMERIC = re.compile(
+    r"[-+]?(\d{1,3}([., ]\d{3})+([.,]\d+)?|\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)? ?%?", re.ASCII
+)
+_NOT_MEASURED = re.compile(
+    r"[<>≤≥].*|n\.?[ /]?[ad]\.?|nan|null|none|b\.?d\.?l?\.?|lo[dq]|tr(ace|\.)?|-?inf|[-–—.?*]+|#.*[!?A]",
+    re.IGNORECASE,
+)
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+_VALID = {
+    mark: re.compile(
+        rf"[-+]?([1-9]\d{{0,2}}([ {other}]\d{{3}})+|\d*)(\{mark}\d*)?([eE][-+]?\d+)?", re.ASCII
+    )
+    for mark, other in (".,", ",.")
+}
+
+
+def looks_numeric(cell: str) -> bool:
+    """Whether a cell is a number under some convention."""
+    return bool(
+        _NUMERIC.fullmatch(cell if cell.isascii() and "'" not in cell else cell.translate(_SPACING))
+    )
+
+
+def stands_for_a_number(cell: str) -> bool:
+    """Whether a cell is what is written in place of a measurement, such as <0.01 or n.d."""
+    return bool(_NOT_MEASURED.fullmatch(cell))
+
+
+def decimal_mark(cells: Iterable[str], separator: str | None) -> str:
+    """The mark that the numbers of a table use. Refuse to guess if 1,234 could be read both ways."""
+    distinct = dict.fromkeys(cells)
+    marked = [cell for cell in distinct if "," in cell or "." in cell]
+    if (
+        separator is None
+        or (not any("," in cell for cell in marked)
+        and (separator == "," or not marked))
+    ):
+        return "."
+    for cell in filter(looks_numeric, marked):
+        last = max(".,", key=cell.rfind)
+        if cell.count(last) > 1:
+            return "." if last == "," else ","
+        if not _GROUPED[last].fullmatch(cell.rstrip(" %")):
+            return last
+    if not any("," in cell for cell in marked) and not any(cell.isdigit() for cell in distinct):
+        return "."
+    raise DataError(
+        f"{marked[0]} may be a decimal or a number of thousands; add --decimal . or --decimal ,"
+    )
+
+
+def parse(cell: str, mark: str) -> float | None:
+    """The value of a cell, or None if it is not a number. 12% is 0.12."""
+    plain = cell.translate(_SPACING).removesuffix("%").strip()
+    if not (looks_numeric(cell) and _VALID[mark].fullmatch(plain)):
+        return None
+    digits = plain.replace(" ", "").replace("." if mark == "," else ",", "").replace(mark, ".")
+    return float(digits) / (100 if cell.endswith("%") else 1)

@@ -1,0 +1,112 @@
+"""Pictures of a fit to two-dimensional data, or to compositions of three parts."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from symgeo.analysis.blocks import Array, dense
+from symgeo.analysis.columns import Parts
+from symgeo.analysis.pca import PCA
+from symgeo.analysis.selection import LogRatioPCA
+from symgeo.errors import InputError
+from symgeo.plotting import style
+from symgeo.plotting.canvas import Canvas, Space, chord, side_by_side
+
+_MOST_JOINS = 150
+
+
+@side_by_side
+def fit(
+    model: PCA,
+    X: Any,
+    *,
+    space: Space | None = None,
+    leaves: int = 0,
+    log_ratio: bool = False,
+    ax: Any = None,
+) -> Any:
+    """The data and the fitted curve, with each point joined to its projection by a geodesic.
+
+    With space="both" this is the flat in parameter space beside its curved image in data space.
+
+    Args:
+        space: By default "ternary" for compositions, and "eta" otherwise.
+        leaves: Draw this many leaves of the foliation around the curve, in place of the joins.
+        log_ratio: Add the curve of log-ratio PCA.
+    """
+    columns = model._columns
+    parts = columns if isinstance(columns, Parts) else None
+    if columns.size != 2 or (log_ratio and not parts):
+        raise InputError(
+            "this picture needs two coordinates or three parts, and log_ratio needs parts"
+        )
+    canvas = Canvas(model.geometry_, space or ("ternary" if parts else "eta"), ax, parts)
+    table = X[list(columns.names)] if columns.names and hasattr(X, "columns") else X
+    observed = columns.to_eta(table, 0)
+    canvas.dots(observed, "eta", label="data", s=16)
+    if model.n_components == 1:
+        fitted = columns.to_eta(model.inverse_transform(np.asarray(model.transform(X))), 0)
+        _draw_curve(canvas, model, observed, fitted, leaves)
+    if log_ratio and parts:
+        rival = LogRatioPCA(dense(table))
+        span = (
+            np.linspace(-1.15, 1.15, 200) * np.ptp(rival.scores[:, 0]) / 2
+            + (rival.scores[:, 0].max() + rival.scores[:, 0].min()) / 2
+        )
+        canvas.line(
+            parts.to_eta(rival.compositions(span[:, None]), 0),
+            "eta",
+            label="log-ratio PCA",
+            **style.THIRD,
+        )
+    canvas.legend()
+    return canvas.ax
+
+
+def _draw_curve(canvas: Canvas, model: PCA, observed: Array, fitted: Array, leaves: int) -> None:
+    module, dual = canvas.module, model.subspace == "dual"
+    along, across = ("eta", "theta") if dual else ("theta", "eta")
+    feet = fitted if dual else module.to_primal(fitted)
+    places = (feet - model.origin_) @ model.basis_[0] / (model.basis_[0] @ model.basis_[0])
+    canvas.dots(feet, along, color=style.BLUE, s=8)
+    if not leaves:
+        ends = (
+            (module.to_primal(observed), module.to_primal(fitted)) if dual else (observed, fitted)
+        )
+        for start, end in list(zip(*ends))[:: 1 + len(feet) // _MOST_JOINS]:
+            canvas.line(
+                np.linspace(start, end, 20),
+                across,
+                **{**style.DUAL, "linewidth": 0.9},
+                label="to the projection",
+            )
+    if canvas.space != "ternary":
+        canvas.ax.margins(0.12)
+        canvas.ax.set(xlim=canvas.ax.get_xlim(), ylim=canvas.ax.get_ylim())
+    reach = 1e4 * (np.ptp(places) or 1.0)
+    canvas.line(
+        chord(module, model.origin_, model.basis_[0], dual, reach),
+        along,
+        label=r"$L^{(\alpha)}$-PCA",
+        **style.PRIMAL,
+    )
+    for place in np.quantile(places, np.linspace(0.02, 0.98, leaves)):
+        draw_leaf(canvas, model.origin_ + place * model.basis_[0], model.basis_, dual)
+
+
+def draw_leaf(canvas: Canvas, foot: Array, basis: Array, dual: bool) -> None:
+    """The complement at a point of a θ-flat, or with `dual` of an η-flat."""
+    module = canvas.module
+    leaf = (
+        module.primal_complement(module.to_primal(foot), basis)
+        if dual
+        else module.dual_complement(foot, basis)
+    )
+    points = chord(
+        module, leaf.origin, leaf.basis[0], not dual, 1e3 * (1 + np.abs(leaf.origin).max())
+    )
+    canvas.line(
+        points, "theta" if dual else "eta", label="leaves", **{**style.DUAL, "linewidth": 1}
+    )

@@ -1,0 +1,21 @@
+import os
+import tempfile
+
+import pytest
+
+os.environ.update(MPLBACKEND="Agg", JAX_ENABLE_X64="1")
+
+
+def pytest_configure(config):
+    """One fresh cache, which workers and subprocesses inherit."""
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        folder = tempfile.TemporaryDirectory()
+        os.environ["SYMGEO_CACHE_DIR"] = folder.name
+        config.add_cleanup(folder.cleanup)
+
+
+@pytest.fixture
+def rng():
+    import numpy as np
+
+    return np.random.default_rng(0)
