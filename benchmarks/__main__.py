@@ -14,7 +14,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--quick", action="store_true", help="a tenth of the rows")
-    parser.add_argument("--counts", help="a CSV file whose Otu... columns replace the synthetic counts")
+    parser.add_argument(
+        "--counts", help="a CSV file whose Otu... columns replace the synthetic counts"
+    )
     options = parser.parse_args()
 
     import pandas as pd

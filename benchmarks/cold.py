@@ -36,11 +36,26 @@ def proofs(quick):
     work = "g = {}; g.metric.explicit(); g.christoffel.explicit(); assert g.verify('curvature').ok"
     for name, d in (("dirichlet", 4), ("ball", 3)) if quick else (("dirichlet", 8), ("ball", 5)):
         theirs, typed = sympy_route(name, d), TYPED[name].format(d=d + 1)
-        for how, geometry in ("catalogue", f"sg.catalog.{name}().at({d})"), ("typed out", "sg.Geometry(phi, x, alpha=1)"):
-            compare(f"g, Γ and curvature: {name}, d = {d}, {how}", clocked(typed, work.format(geometry)), theirs, 20)
+        for how, geometry in (
+            ("catalogue", f"sg.catalog.{name}().at({d})"),
+            ("typed out", "sg.Geometry(phi, x, alpha=1)"),
+        ):
+            compare(
+                f"g, Γ and curvature: {name}, d = {d}, {how}",
+                clocked(typed, work.format(geometry)),
+                theirs,
+                20,
+            )
     names = ["student"] if quick else sg.catalog.ENTRIES
-    ours, name = max((clocked("", f"assert sg.catalog.{name}().verify().ok"), name) for name in names)
-    compare(f"slowest full `verify()` ({name}), against dirichlet at d = 6", ours, sympy_route("dirichlet", 6), 1)
+    ours, name = max(
+        (clocked("", f"assert sg.catalog.{name}().verify().ok"), name) for name in names
+    )
+    compare(
+        f"slowest full `verify()` ({name}), against dirichlet at d = 6",
+        ours,
+        sympy_route("dirichlet", 6),
+        1,
+    )
 
 
 def commands():
@@ -50,14 +65,30 @@ def commands():
     heading("Whole processes, nothing cached", *COLUMNS)
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "t.csv")
-        np.savetxt(table, np.random.default_rng(0).dirichlet([3, 4, 2], 39), delimiter=",", header="a,b,c", comments="")
+        np.savetxt(
+            table,
+            np.random.default_rng(0).dirichlet([3, 4, 2], 39),
+            delimiter=",",
+            header="a,b,c",
+            comments="",
+        )
         ours = fastest("-m", "symgeo", "pca", str(table), "-k", "1", "-o", "{folder}/out")
     imports = fastest("-c", "import sympy, sklearn.decomposition, pandas, matplotlib.pyplot")
     compare("`symgeo pca` on 39 rows, against importing its libraries", ours, imports, 0.4)
-    compare("`symgeo --help`, against importing sympy", fastest("-m", "symgeo", "--help"), fastest("-c", "import sympy"), 1)
-    heading("First use of a new potential: deriving, generating and compiling", "Call", "NumPy", "Numba")
+    compare(
+        "`symgeo --help`, against importing sympy",
+        fastest("-m", "symgeo", "--help"),
+        fastest("-c", "import sympy"),
+        1,
+    )
+    heading(
+        "First use of a new potential: deriving, generating and compiling", "Call", "NumPy", "Numba"
+    )
     setup = "import numba; p = np.random.default_rng(0).uniform(1, 2, (50, 2))"
     geometry = "sg.Geometry('log(x)/4 + log(y)/4 - exp(-x - 2*y)/10', 'x y', alpha=1)"
     for call in "divergence(p, p[::-1])", "dual_projection(p, [1, 1], [[1, -1]])", "fit_pca(p, 1)":
-        times = (clocked(setup, f"{geometry}.compile('{backend}').{call}") for backend in ("numpy", "numba"))
+        times = (
+            clocked(setup, f"{geometry}.compile('{backend}').{call}")
+            for backend in ("numpy", "numba")
+        )
         row(f"`{call.partition('(')[0]}`", *map(shown, times))

@@ -24,7 +24,13 @@ def against_others(scale, counts):
         theirs, loss = min(once(lambda: baselines.numpy_dirichlet_pca(X, k)) for _ in range(2))
         for work, options, target in ("`n_init=1`", {"n_init": 1}, 4), ("default", {}, 1):
             model = sg.CompositionalPCA(k, backend="numba", **options)
-            compare(f"{work}, {n:,} × {d}, k = {k}", best(lambda: model.fit(X), 1.5), theirs, target, f"{model.loss_ / loss:.7f}")
+            compare(
+                f"{work}, {n:,} × {d}, k = {k}",
+                best(lambda: model.fit(X), 1.5),
+                theirs,
+                target,
+                f"{model.loss_ / loss:.7f}",
+            )
     if counts is None:
         rng = np.random.default_rng(0)
         counts = rng.poisson(compositions(490, 335, 3) ** 3 * rng.gamma(0.3, 10, (490, 335)))
@@ -32,24 +38,68 @@ def against_others(scale, counts):
     theirs, fit = once(lambda: glmpca.glmpca(counts.T, 3, fam="poi", sz=np.ones(len(counts))))
     model = sg.PCA(3, geometry="poisson", backend="numba")
     work = f"default, poisson, {counts.shape[0]} × {counts.shape[1]}, k = 3, against glmpca"
-    compare(work, best(lambda: model.fit(counts)), theirs, 2, f"{2 * model.loss_ / fit['dev'][-1]:.7f}")
+    compare(
+        work, best(lambda: model.fit(counts)), theirs, 2, f"{2 * model.loss_ / fit['dev'][-1]:.7f}"
+    )
 
 
 def at_scale(scale):
-    heading("Scale, dirichlet on Numba", "Work", "Size", "Time", "For each entry", "Steps", "Peak memory over the input's")
+    heading(
+        "Scale, dirichlet on Numba",
+        "Work",
+        "Size",
+        "Time",
+        "For each entry",
+        "Steps",
+        "Peak memory over the input's",
+    )
     module = sg.catalog.dirichlet().compile("numba")
-    for n, d, k in (1_000_000, 3, 1), (10_000_000, 3, 1), (200_000, 20, 3), (2_000_000, 20, 3), (200_000, 200, 3):
+    for n, d, k in (
+        (1_000_000, 3, 1),
+        (10_000_000, 3, 1),
+        (200_000, 20, 3),
+        (2_000_000, 20, 3),
+        (200_000, 200, 3),
+    ):
         p = compositions(int(n * scale), d, 1)
         q, flat = p[::-1].copy(), (np.ones(d), np.random.default_rng(2).normal(size=(k, d)))
-        for work, call in ("`divergence`", lambda: module.divergence(p, q)), ("`dual_projection`", lambda: module.dual_projection(p, *flat)):
+        for work, call in (
+            ("`divergence`", lambda: module.divergence(p, q)),
+            ("`dual_projection`", lambda: module.dual_projection(p, *flat)),
+        ):
             seconds = best(call, 0.1)
-            row(work, f"{len(p):,} × {d}", shown(seconds), f"{1e9 * seconds / p.size:.1f} ns", "", "")
-    for n, d, k in (100_000, 20, 3), (1_000_000, 20, 3), (1_000_000, 50, 3), (2000, 500, 5), (20_000, 500, 5), (2000, 5000, 5), (1000, 10_000, 5):
-        X, model = compositions(int(n * scale), d, k), sg.CompositionalPCA(k, n_init=1, backend="numba")
+            row(
+                work,
+                f"{len(p):,} × {d}",
+                shown(seconds),
+                f"{1e9 * seconds / p.size:.1f} ns",
+                "",
+                "",
+            )
+    for n, d, k in (
+        (100_000, 20, 3),
+        (1_000_000, 20, 3),
+        (1_000_000, 50, 3),
+        (2000, 500, 5),
+        (20_000, 500, 5),
+        (2000, 5000, 5),
+        (1000, 10_000, 5),
+    ):
+        X, model = (
+            compositions(int(n * scale), d, k),
+            sg.CompositionalPCA(k, n_init=1, backend="numba"),
+        )
         seconds = once(lambda: model.fit(X))[0]
         tracemalloc.start()
         model.fit(X)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         memory = f"{peak / 1e6:.0f} MB over {X.nbytes / 1e6:.0f} MB"
-        row(f"fit, k = {k}", f"{len(X):,} × {d:,}", shown(seconds), f"{1e9 * seconds / X.size:.0f} ns", model.n_iter_, memory)
+        row(
+            f"fit, k = {k}",
+            f"{len(X):,} × {d:,}",
+            shown(seconds),
+            f"{1e9 * seconds / X.size:.0f} ns",
+            model.n_iter_,
+            memory,
+        )

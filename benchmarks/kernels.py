@@ -21,8 +21,16 @@ def potentials(d):
     vector = "sum(log(theta))/(2*d) + log(1 + sum(sqrt(theta)))/2"
     yield "dirichlet", sg.catalog.dirichlet(), lambda t: jnp.log(t).sum() / (d + 1)
     yield "renyi", sg.catalog.renyi(0.75), lambda t: -jnp.log1p(((1 + 0.75 * t) ** (-4 / 3)).sum())
-    yield "vector", sg.Geometry(vector, alpha=1), lambda t: jnp.log(t).sum() / (2 * d) + jnp.log1p(jnp.sqrt(t).sum()) / 2
-    yield "explicit", sg.Geometry(explicit, names, alpha=1), lambda t: jnp.log(t).sum() / (2 * d) - jnp.exp(-(slopes @ t) / d) / 10
+    yield (
+        "vector",
+        sg.Geometry(vector, alpha=1),
+        lambda t: jnp.log(t).sum() / (2 * d) + jnp.log1p(jnp.sqrt(t).sum()) / 2,
+    )
+    yield (
+        "explicit",
+        sg.Geometry(explicit, names, alpha=1),
+        lambda t: jnp.log(t).sum() / (2 * d) - jnp.exp(-(slopes @ t) / d) / 10,
+    )
 
 
 def sizes(scale):
@@ -42,23 +50,46 @@ def rivals(geometry, phi, p, q):
     mapped = jax.jit(jax.vmap(lambda t: jax.grad(phi)(t) / (1 - alpha * jax.grad(phi)(t) @ t)))
     a, b, first, second = jnp.asarray(p), jnp.asarray(q), p.T.copy(), q.T.copy()
     return {
-        "divergence": ((p, q), lambda: jitted(a, b).block_until_ready(), lambda: divergence(*first, *second), lambda: divergence(*p.T, *q.T)),
-        "to_dual": ((p,), lambda: mapped(a).block_until_ready(), lambda: to_dual(*first), lambda: np.stack(to_dual(*p.T), axis=1)),
+        "divergence": (
+            (p, q),
+            lambda: jitted(a, b).block_until_ready(),
+            lambda: divergence(*first, *second),
+            lambda: divergence(*p.T, *q.T),
+        ),
+        "to_dual": (
+            (p,),
+            lambda: mapped(a).block_until_ready(),
+            lambda: to_dual(*first),
+            lambda: np.stack(to_dual(*p.T), axis=1),
+        ),
     }
 
 
 def pointwise(scale):
     plain = []
-    heading("Pointwise maps on Numba, against the faster of JAX and lambdify", *COLUMNS, "Time over a copy's")
+    heading(
+        "Pointwise maps on Numba, against the faster of JAX and lambdify",
+        *COLUMNS,
+        "Time over a copy's",
+    )
     for n, d, _ in sizes(scale):
         p, q = points(n, d, 0), points(n, d, 1)
         for name, geometry, phi in potentials(d):
-            for function, (arrays, jitted, on_columns, on_rows) in rivals(geometry, phi, p, q).items():
+            for function, (arrays, jitted, on_columns, on_rows) in rivals(
+                geometry, phi, p, q
+            ).items():
                 fast, slow = (getattr(geometry.compile(b), function) for b in ("numba", "numpy"))
                 np.testing.assert_allclose(fast(*arrays), jitted(), rtol=1e-6, atol=1e-13)
                 ours, copy = best(lambda: fast(*arrays)), best(lambda: [a.copy() for a in arrays])
                 work = f"`{function}`, {name}, {n:,} × {d}"
-                compare(work, ours, min(best(jitted, 0.2), best(on_columns, 0.1)), 2, f"{ours / copy:.1f}×", excused=ours <= 1.5 * copy)
+                compare(
+                    work,
+                    ours,
+                    min(best(jitted, 0.2), best(on_columns, 0.1)),
+                    2,
+                    f"{ours / copy:.1f}×",
+                    excused=ours <= 1.5 * copy,
+                )
                 plain.append((work, best(lambda: slow(*arrays), 0.2), best(on_rows, 0.2), 1))
     heading("Pointwise maps on NumPy, against lambdify on the same arrays", *COLUMNS)
     for result in plain:
@@ -73,10 +104,20 @@ def projections(scale):
             module = geometry.compile("numba")
             eta = module.to_dual(points(n, d, 0))
             lower = -4 / 3 if name == "renyi" else 0.0
-            rival, given = baselines.jax_dual_projection(phi, float(geometry.alpha), origin, basis, lower), jnp.asarray(eta)
-            np.testing.assert_allclose(module.dual_projection(eta, origin, basis).coordinates, rival(given), atol=1e-6)
+            rival, given = (
+                baselines.jax_dual_projection(phi, float(geometry.alpha), origin, basis, lower),
+                jnp.asarray(eta),
+            )
+            np.testing.assert_allclose(
+                module.dual_projection(eta, origin, basis).coordinates, rival(given), atol=1e-6
+            )
             ours = best(lambda: module.dual_projection(eta, origin, basis))
-            compare(f"{name}, {n:,} × {d}, k = {k}", ours, best(lambda: rival(given).block_until_ready()), 5)
+            compare(
+                f"{name}, {n:,} × {d}, k = {k}",
+                ours,
+                best(lambda: rival(given).block_until_ready()),
+                5,
+            )
 
 
 def pairs(scale):

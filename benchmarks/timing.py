@@ -45,8 +45,12 @@ def shown(seconds):
 
 def compare(work, ours, theirs, target, *extra, excused=False):
     """One row: both times, their ratio, and whether it meets the target."""
-    verdict = "met" if theirs / ours >= target else "met by the copy rule" if excused else "**missed**"
-    row(work, shown(ours), shown(theirs), f"{theirs / ours:.1f}×", f"{target:g}×, {verdict}", *extra)
+    verdict = (
+        "met" if theirs / ours >= target else "met by the copy rule" if excused else "**missed**"
+    )
+    row(
+        work, shown(ours), shown(theirs), f"{theirs / ours:.1f}×", f"{target:g}×, {verdict}", *extra
+    )
 
 
 COLUMNS = ("Work", "symgeo", "Baseline", "Speed-up", "Target")

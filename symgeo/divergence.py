@@ -46,7 +46,8 @@ class Divergence(Contrast):
         )
 
     def verify(self, *names: str) -> Report:
-        """Decide "divergence", "dual_connections", "curvature" and "dual_curvature", or those named.
+        """Decide "divergence", "dual_connections", "curvature" and "dual_curvature", or those
+        named.
 
         "levi_civita_curvature" is decided only when it is named.
         """

@@ -11,7 +11,7 @@ import sympy as sp
 
 from symgeo.errors import InputError
 from symgeo.geometry import Geometry
-from symgeo.proofs.arguments import Identity, conclude
+from symgeo.proofs.arguments import Identity, Line, conclude
 from symgeo.proofs.suite import check_names
 from symgeo.proofs.verdicts import Prose, Report, argued
 from symgeo.symbolic.algebra import product_of, size
@@ -130,7 +130,7 @@ class Family(Typeset):
         tangent = source.space.dot(
             map(there, source.gradient), (a - b for a, b in zip(theta, primed))
         )
-        lines = {
+        lines: dict[str, list[Line]] = {
             "normalised": [
                 argued("the density is (1 + α θ·h) times the integrand of the escort mass."),
                 Identity(
@@ -148,7 +148,8 @@ class Family(Typeset):
             ],
             "renyi_identity": [
                 argued(
-                    "p_θ′^(1 + α) p_θ^(−α) is exp(αφ(θ′) − αφ(θ)) times exp(φ(θ′)) (1 + α θ·h)(1 + α θ′·h)^(−1 − 1/α)."
+                    "p_θ′^(1 + α) p_θ^(−α) is exp(αφ(θ′) − αφ(θ)) times exp(φ(θ′)) (1 + α θ·h)(1 "
+                    "+ α θ′·h)^(−1 − 1/α)."
                 ),
                 Identity(
                     Prose("the second factor integrates to 1 + α Dφ(θ′)·(θ − θ′)."),

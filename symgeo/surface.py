@@ -21,7 +21,8 @@ _SEEDS = 96
 
 
 class Surface(Typeset):
-    """The points θ(u), for a module's `dual_projection_on_surface` and `primal_projection_on_surface`.
+    """The points θ(u), for a module's `dual_projection_on_surface` and
+    `primal_projection_on_surface`.
 
     Args:
         formulas: One for each coordinate of θ, as text or sympy expressions.
@@ -48,7 +49,10 @@ class Surface(Typeset):
         return np.array([[float(point[u]) for u in self.coords] for point in points]).T
 
     def jet(self, u: Any) -> tuple[Any, Any, Any]:
-        """θ and its first and second derivatives at u, of shape (k, n). θ is NaN outside the domain."""
+        """θ and its first and second derivatives at u, of shape (k, n).
+
+        θ is NaN outside the domain.
+        """
         k, columns = len(self.coords), np.asarray(u, dtype=float)
         with np.errstate(all="ignore"):
             theta, first, second, inside = self._module.jet(columns, ())

@@ -22,7 +22,8 @@ def _projection_on_flat(
     shape, targets = _rows(**{name: given})
     with _quietly():
         side = _bind(targets.shape[1], parameters, dual=name == "theta")
-        results = _project(side, targets, *_flat(*flat, side.size), max_steps)
+        origin, basis = _flat(flat[0], flat[1], side.size)
+        results = _project(side, targets, origin, basis, max_steps)
     _report(results[-1], on_failure, side.other, name, targets, shape)
     return _as_projection(side, results, shape)
 

@@ -56,12 +56,16 @@ def _complement(theta: ArrayLike, basis: ArrayLike, dual: bool, parameters: dict
 
 
 def dual_complement(theta: ArrayLike, basis: ArrayLike, **parameters: Any) -> Flat:
-    """The η-flat of the points whose dual projection is θ, on the θ-flat through it with this basis."""
+    """The η-flat of the points whose dual projection is θ, on the θ-flat through it with this
+    basis.
+    """
     return _complement(theta, basis, False, parameters)
 
 
 def primal_complement(theta: ArrayLike, basis: ArrayLike, **parameters: Any) -> Flat:
-    """The θ-flat of the points whose primal projection is θ, on the η-flat through it with this basis."""
+    """The θ-flat of the points whose primal projection is θ, on the η-flat through it with this
+    basis.
+    """
     return _complement(theta, basis, True, parameters)
 
 

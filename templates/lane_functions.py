@@ -158,7 +158,7 @@ def _define_the_rest() -> None:
         _define(function, _lanes(_lanes), _by_lane(function.__name__[1:]))
     for constant in _epsilon, _resolution, _tiny:
         type_callable(constant)(lambda context: lambda: types.float64)
-        lower_builtin(constant)(lambda *_, value=constant(): ir.DoubleType()(value))
+        lower_builtin(constant)(lambda *_, value=constant: ir.DoubleType()(value()))
 
 
 _define_the_rest()

@@ -1,4 +1,9 @@
-"""A potential near some points: g = diag(diagonal) + factorsᵀ·core·factors, Dφ = weights·factors."""
+"""A potential near some points.
+
+g = diag(diagonal) + factorsᵀ·core·factors, and Dφ = weights·factors.
+"""
+
+from __future__ import annotations
 
 from typing import NamedTuple
 
@@ -48,13 +53,15 @@ class _Local(NamedTuple):
             form = form + row[:, None] * pushed
         return _combine(self.weights, across), form
 
-    def plus(self, weight: Array, other: "_Local") -> "_Local":
+    def plus(self, weight: Array, other: _Local) -> _Local:
         """The sum with a multiple of another potential."""
         gap = xp.zeros((len(self.core), len(other.core), self.value.shape[0]))
         top = xp.concatenate([self.core, gap], axis=1)
         bottom = xp.concatenate([gap.swapaxes(0, 1), weight * other.core], axis=1)
         return _Local(
-            *(own + weight * added for own, added in zip(self[:3], other[:3])),
+            self.value + weight * other.value,
+            self.magnitude + weight * other.magnitude,
+            self.diagonal + weight * other.diagonal,
             xp.concatenate([self.factors, other.factors]),
             xp.concatenate([self.weights, weight * other.weights]),
             xp.concatenate([top, bottom]),

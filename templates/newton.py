@@ -1,7 +1,7 @@
 """Damped Newton search, with its own step length, stopping test and status for each row.
 
-Each step is Δ = −g⁻¹∇f, taken as Δ/(1 − α Dφ·Δ). That follows the geodesic to second order, so
-the iterates do not depend on which projective chart the coordinates are.
+Each step is Δ = −g⁻¹∇f, taken as Δ/(1 − α Dφ·Δ). That follows the geodesic to second order,
+so the iterates do not depend on which projective chart the coordinates are.
 """
 
 from collections.abc import Callable
@@ -122,6 +122,9 @@ def _judge(
     status = _where(running, _where(converged, _CONVERGED, status), search.status)
 
     shorter = _where(started | (length > 0.1), length * _maximum(0.5 * length, 0.125), 0.0)
+    # Where the curvature has underflowed, a step can be too long by a factor of 1e300.
+    within = 4.0 * search.travel / search.stride
+    shorter = _where(within > 0.0, _minimum(shorter, within), shorter)
     following = _Search(
         status,
         _where(status == _RUNNING, _where(accepted, 1.0, _minimum(shorter, 0.5)), 0.0),

@@ -13,7 +13,7 @@ from numba.extending import register_jitable
 _BLOCK_ENTRIES = 1 << 17
 
 # Kernels allocate nothing, so they need no reference counts, which threads would contend for.
-_OPTIONS = {"error_model": "numpy", "_nrt": False}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 _portable = register_jitable(forceinline=True, **_OPTIONS)
 _worker = threading.local()
 

@@ -65,7 +65,7 @@ def fit_pca(
     subspace: str = "primal",
     weights: ArrayLike | None = None,
     n_init: int = 10,
-    tol: float = 1e-13,
+    tol: float | None = None,
     max_iter: int = _MAX_ITER,
     seed: int = 0,
     callback: Callable[[int, float], None] | None = None,
@@ -79,7 +79,8 @@ def fit_pca(
         subspace: "primal" for a flat in θ, or "dual" for a flat in η.
         weights: One for each row.
         n_init: The number of starts.
-        tol: The fit ends when a step would gain less than this share of the loss.
+        tol: The fit ends when a step would gain less than this share of the loss. By default
+            that is 1e-13, or 1e-20 for a table of up to 20,000 entries, where steps cost little.
         max_iter: The most steps of the flat.
         seed: For the starts. The same seed gives the same fit.
         callback: Called with the number and the objective of each step, of every start.
@@ -89,6 +90,8 @@ def fit_pca(
         side = _fitting_side(rows.shape[1], subspace, parameters)
         k = _count("n_components", n_components, 0, side.size)
         n_init, max_iter = _count("n_init", n_init, 1), _count("max_iter", max_iter, 1)
+        if tol is None:
+            tol = 1e-20 if rows.shape[0] * side.size <= 20_000 else 1e-13
         weight, conjugates, total, on_boundary = _survey_rows(side, rows)
         mean = _interior(side, total / weight)
         if on_boundary:
@@ -275,8 +278,7 @@ def _canonical(
     origin = frame[0] + shift @ frame[1:]
     coordinates -= shift
     denominators = 1.0 + coordinates @ _slope(side, np.vstack([origin, frame[1:]]))
-    # With Rᵀ R the metric of the basis, u Rᵀ are coordinates in an orthonormal one.
-    change = np.linalg.qr(_Tangent(side, origin).whiten(frame[1:]).T, mode="r").T
+    change = _Tangent(side, origin).to_orthonormal(frame[1:])
     shares = weights / weights.sum()
     centred = coordinates / denominators[:, None] @ change
     centred -= shares @ centred

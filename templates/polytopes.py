@@ -24,7 +24,7 @@ from .results import (
 from .sides import _Side
 from .special import _epsilon, _pairing
 
-_ROUNDS = 60
+_MOST_UPDATES = 60
 
 
 @_staged
@@ -68,7 +68,7 @@ def _nearest_in_polytope(
         # A failed search that is still outside the polytope was stopped by the edge of the domain.
         outside = (excess > xp.sqrt(_epsilon()) * scale).any(axis=0)
         failed = xp.where(outside, _MISSES_DOMAIN, xp.maximum(search.status, _BOUNDARY))
-        gives_up = (rounds >= _ROUNDS) | ((search.status != _CONVERGED) & (rounds >= 12))
+        gives_up = (rounds >= _MOST_UPDATES) | ((search.status != _CONVERGED) & (rounds >= 12))
         ended = xp.where(met, search.status, xp.where(gives_up, failed, _RUNNING))
         running = status == _RUNNING
         following = xp.maximum(multipliers + stiffness * excess, 0.0)
@@ -100,7 +100,8 @@ def _projection_on_polytope(
     matrix, bound = _points("matrix", faces[0], targets.shape[1]), _real("bound", faces[1])
     if matrix.ndim != 2 or bound.shape != matrix.shape[:1] or not len(bound):
         raise DomainError(
-            f"matrix and bound must have shapes (m, d) and (m,), not {matrix.shape} and {bound.shape}"
+            f"matrix and bound must have shapes (m, d) and (m,), not {matrix.shape} and "
+            f"{bound.shape}"
         )
     if not (
         np.isfinite(matrix).all() and np.isfinite(bound).all() and np.any(matrix, axis=1).all()

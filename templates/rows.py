@@ -5,6 +5,8 @@ of its first row, and "keep" says whether it may hold its rows in memory. Tasks 
 entries. Anything with `shape` and `run` can stand in for `Rows`, and run the tasks elsewhere.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
@@ -74,7 +76,7 @@ class Rows:
         ]
 
     @classmethod
-    def of_targets(cls, targets: Array, weights: Array) -> "Rows":
+    def of_targets(cls, targets: Array, weights: Array) -> Rows:
         """Rows that a task has already converted."""
         rows = cls(targets, weights)
         for block in rows.state:

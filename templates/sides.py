@@ -1,5 +1,7 @@
 """The two sides of the geometry: φ on θ, and ψ on η. Each function is written for one side."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -23,7 +25,7 @@ class _Side:
         self.name, self.size, self.parameters, self.alpha = name, size, parameters, alpha
 
     @property
-    def other(self) -> "_Side":
+    def other(self) -> _Side:
         """The conjugate side."""
         name = "dual" if self.name == "primal" else "primal"
         return _side(name, self.size, self.parameters, self.alpha)
@@ -34,9 +36,9 @@ class _Side:
 
     def local(self, points: Array, name: str = "local") -> _Local:
         """The potential, or the barrier of its domain, to second order."""
-        *rest, core = self.kernel(name, points)
-        rank = len(rest[-1])
-        return _Local(*rest, core.reshape(rank, rank, points.shape[1]))
+        near = _Local(*self.kernel(name, points))
+        rank = len(near.weights)
+        return near._replace(core=near.core.reshape(rank, rank, points.shape[1]))
 
     def apply(self, name: str, *rows: Array) -> tuple[Array, ...]:
         """Run a formula on any number of rows."""

@@ -46,6 +46,10 @@ class _Tangent:
         """The same for covectors."""
         return self.stretch(covectors / self.scale, self.stiffness**-0.5)
 
+    def to_orthonormal(self, basis: Array) -> Array:
+        """The matrix that takes coordinates in a basis to coordinates in an orthonormal one."""
+        return np.transpose(np.linalg.qr(self.whiten(basis).T, mode="r"))
+
     def colour(self, whitened: Array) -> Array:
         """Undo `whiten`."""
         return self.stretch(whitened, self.stiffness**-0.5) / self.scale
@@ -117,7 +121,7 @@ class _SubspaceLoss:
             self._best, self._scale = loss, 0.01 * max(loss, noise)
             change = np.eye(len(frame))
             change[0] = mean / mean[0]
-            change[1:, 1:] = np.linalg.inv(np.linalg.qr(tangent.whiten(frame[1:]).T, mode="r")).T
+            change[1:, 1:] = np.linalg.inv(tangent.to_orthonormal(frame[1:]))
             self._gauge, self.frame = change @ gauge, change @ frame
         gradient = np.column_stack([-(gradient @ ray) * self._radiates, gradient])
         precondition = self._preconditioner(tangent, packed, moments, ray, np.linalg.inv(gauge))

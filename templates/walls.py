@@ -89,7 +89,12 @@ def _cross(side: _Side, origin: Array, basis: Array, u: Array, offset: Array, co
         value = linear + 0.5 * (stiffness * gap * gap).sum(axis=0) - near.value
         decrement = (descent * step).sum(axis=0)
         return _Trial(
-            value, xp.abs(linear) + near.magnitude, decrement, 0.0 * value, step, 0.0 * value
+            value,
+            xp.abs(linear) + near.magnitude,
+            decrement,
+            xp.abs(step).max(axis=0),
+            step,
+            0.0 * value,
         )
 
     def status(u: Array, offset: Array, cost: Array, weight: Array) -> Array:

@@ -14,7 +14,8 @@ CONJUGATES = {
     "cobb_douglas": "sum(w*log((1 - alpha*sum(w))*eta/w)) - log(1 - alpha*sum(w))/alpha",
     "diversity": "log(1 + sum(eta^(r/(r - 1))))*(r - 1)/r",
     "renyi": "(1 + alpha)/alpha*log((1 - sum(eta))^(1/(1 + alpha)) + sum(eta^(1/(1 + alpha))))",
-    "quadratic": "log(1 - 2*alpha*sum(eta^2)/(1 + sqrt(1 - 4*alpha*sum(eta^2))))/alpha + 2*sum(eta^2)/(1 + sqrt(1 - 4*alpha*sum(eta^2)))^2",
+    "quadratic": "log(1 - 2*alpha*sum(eta^2)/(1 + sqrt(1 - 4*alpha*sum(eta^2))))/alpha + "
+    "2*sum(eta^2)/(1 + sqrt(1 - 4*alpha*sum(eta^2)))^2",
     "ball": "log(1 - alpha^2*sum(eta^2))/(2*alpha)",
     "sphere": "log(1 + alpha^2*sum(eta^2))/(2*alpha)",
     "gaussian": "-sum(eta^2)/2",

@@ -29,8 +29,14 @@ def dirichlet_loss(fitted, observed):
 def ruled_out(estimator):
     if not isinstance(estimator, sg.CompositionalPCA):
         return {}
-    names = "check_estimator_sparse_array check_estimator_sparse_matrix check_estimator_sparse_tag check_estimators_dtypes"
-    return dict.fromkeys(names.split(), "its data has a row of zeros, which is no composition")
+    names = (
+        "estimator_sparse_array estimator_sparse_matrix estimator_sparse_tag estimators_dtypes "
+        "sample_weights_pandas_series sample_weights_not_an_array"
+    )
+    return dict.fromkeys(
+        (f"check_{name}" for name in names.split()),
+        "its data has a row of zeros, which is no composition",
+    )
 
 
 @parametrize_with_checks(

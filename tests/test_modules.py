@@ -41,7 +41,10 @@ def test_committed_files_are_current(name, backend, tmp_path):
 
 
 def test_text_does_not_depend_on_the_hash_seed(tmp_path):
-    code = "from tests.oracle import *; print(hash(tuple(geometry('special')._source_text('numba').encode())))"
+    code = (
+        "from tests.oracle import *; "
+        "print(hash(tuple(geometry('special')._source_text('numba').encode())))"
+    )
     first, second = [start(code, PYTHONHASHSEED=seed) for seed in "12"]
     assert output(first) == output(second)
 
@@ -148,7 +151,10 @@ def test_auto_compiles_only_for_large_inputs():
 
 
 def test_importing_loads_no_heavy_library():
-    code = "import sys, symgeo.cli; print(*{'numba', 'sklearn', 'pandas', 'matplotlib', 'sympy'} & set(sys.modules))"
+    code = (
+        "import sys, symgeo.cli; print(*{'numba', 'sklearn', 'pandas', 'matplotlib', 'sympy'} & "
+        "set(sys.modules))"
+    )
     assert not output(start(code)).strip()
 
 

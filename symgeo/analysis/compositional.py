@@ -41,7 +41,7 @@ class CompositionalPCA(PCA):
         subspace: str = "primal",
         zeros: str = "error",
         n_init: int = 10,
-        tol: float = 1e-13,
+        tol: float | None = None,
         max_iter: int = 2000,
         random_state: Any = 0,
         backend: str = "auto",

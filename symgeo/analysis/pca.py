@@ -43,7 +43,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         geometry: A catalogue name or a `Geometry`. With "gaussian" this is ordinary PCA.
         subspace: "primal" fits a flat in θ. "dual" fits one in η, such as a mixing line.
         n_init: The number of starts, of which the best is kept.
-        tol: The fit ends when a step would gain less than this share of the loss.
+        tol: The fit ends when a step would gain less than this share of the loss. By default
+            that is 1e-13, or 1e-20 for a table of up to 20,000 entries.
         max_iter: The most steps of the flat.
         random_state: Seeds the starts. None is the same as 0, so a fit is always repeatable.
         backend: "numpy", "numba", "jax", or "auto", which compiles only for a large table.
@@ -62,6 +63,16 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         geometry_: The `Geometry` that was used.
     """
 
+    geometry_: Geometry
+    loss_: float
+    null_loss_: float
+    converged_: bool
+    center_: Array
+    components_: Array
+    divergences_: Array
+    _columns: Columns
+    _flat: FittedFlat
+
     def __init__(
         self,
         n_components: int = 2,
@@ -69,7 +80,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         geometry: str | Geometry = "gaussian",
         subspace: str = "primal",
         n_init: int = 10,
-        tol: float = 1e-13,
+        tol: float | None = None,
         max_iter: int = 2000,
         random_state: Any = 0,
         backend: str = "auto",
@@ -186,7 +197,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return tuple(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
 
     def _fit(self, X: Any, sample_weight: Any, callback: Any) -> Array:
-        vars(self).pop("loss_", None)
+        if hasattr(self, "loss_"):
+            del self.loss_  # A fit that fails must not leave the last one half standing.
         geometry, table = self._chosen_geometry(), self._table(X, reset=True)
         weights = _weights(sample_weight, table.shape[0])
         columns = self._describe_columns(geometry, table, weights)
@@ -198,7 +210,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 f"n_components must be an integer from 0 to {columns.size} for data with "
                 f"n_features = {columns.count}, not {self.n_components!r}"
             )
-        if not (isinstance(self.tol, numbers.Real) and self.tol >= 0):
+        if self.tol is not None and not (isinstance(self.tol, numbers.Real) and self.tol >= 0):
             raise InputError(f"tol must be a number that is not negative, not {self.tol!r}")
         backend = self._backend_for(table.shape[0] * table.shape[1])
         module = geometry.compile(backend)
@@ -290,7 +302,7 @@ def _seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return int.from_bytes(random_state.bytes(4))
     if random_state is not None and not (
-        isinstance(random_state, numbers.Integral) and random_state >= 0
+        isinstance(random_state, int | np.integer) and random_state >= 0
     ):
         raise InputError(f"random_state must be an integer or a generator, not {random_state!r}")
     return int(random_state or 0)
@@ -319,5 +331,8 @@ def _naming_cells(columns: Columns) -> Iterator[None]:
         if column is not None and facts["values"][column] < 0:
             problem += ". Negative values in data need another geometry"
         elif (facts["values"] == 0).any() or column is None:
-            problem += '. Points on its boundary need a divergence that is finite there, and subspace="primal"'
+            problem += (
+                ". Points on its boundary need a divergence that is finite there, and "
+                'subspace="primal"'
+            )
         columns.fail(facts["row"], column, problem)

@@ -67,7 +67,7 @@ class LogRatioPCA:
     def __init__(self, X: Any, sample_weight: Any = None) -> None:
         values = dense(X)
         # A part that is absent from every row has no log-ratio, and is given a negligible share.
-        self._present = values.any(axis=0)
+        self._present = np.asarray(values.any(axis=0))
         values = values[:, self._present]
         parts = Parts(values.shape[1])
         logs = np.log(replace(parts, replacements=replacement_shares(parts, values)).closed(values))

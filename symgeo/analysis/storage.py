@@ -21,7 +21,10 @@ from symgeo.symbolic.serialization import from_data, to_data
 
 FORMAT, VERSION = "symgeo model", 1
 
-_KINDS = {"PCA": (PCA, Columns), "CompositionalPCA": (CompositionalPCA, Parts)}
+_KINDS: dict[str, tuple[Any, Any]] = {
+    "PCA": (PCA, Columns),
+    "CompositionalPCA": (CompositionalPCA, Parts),
+}
 _ARRAYS = ("center_", "components_", "divergences_")
 _SCALARS = ("loss_", "null_loss_", "n_iter_", "converged_")
 

@@ -59,7 +59,8 @@ def analyse(
         raise InputError(f"-k can be at most {most} for {data.shape[1]} columns")
     if colour is not None and colour not in table.labels.columns:
         raise InputError(
-            f"--color needs one of the label columns: {', '.join(table.labels.columns) or 'there are none'}"
+            "--color needs one of the label columns: "
+            f"{', '.join(table.labels.columns) or 'there are none'}"
         )
     with _in_terms_of(table), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)

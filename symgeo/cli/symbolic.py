@@ -109,7 +109,10 @@ def verify(
     output_format: Format = "text",
     seconds: Seconds = 5.0,
 ) -> None:
-    """Prove or refute the theorems. Exits with 0 if all are proved, 1 if refuted, 3 if undecided."""
+    """Prove or refute the theorems.
+
+    Exits with 0 if all are proved, 1 if refuted, 3 if undecided.
+    """
     from symgeo.cli import documents
 
     geometry = read_geometry(potential, coords, alpha, domain, parameter, dim)

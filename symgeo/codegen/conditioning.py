@@ -33,7 +33,7 @@ def keeps_its_digits(potential: Potential, conjugate: Potential) -> bool:
             continue
         errors = (abs(a - b) / (abs(a) + 0.01) for a, b in zip(wanted, got))
         verdicts.append(max(errors) < _TOLERANCE)
-    return sum(verdicts) >= 0.7 * len(verdicts)
+    return sum(verdicts) > 0.7 * len(verdicts)
 
 
 def _as_input(value: Any) -> Any:

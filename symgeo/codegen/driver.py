@@ -210,7 +210,7 @@ def _literal(value: Any, indent: int = 0) -> str:
         items = [f"{_literal(k)}: {_literal(v, indent + 4)}" for k, v in value.items()]
     else:
         items = [_literal(item, indent + 4) for item in value]
-    opening, closing = {dict: "{}", list: "[]", tuple: "()"}[type(value)]
+    opening, closing = {dict: ("{", "}"), list: ("[", "]"), tuple: ("(", ")")}[type(value)]
     if len(line := ", ".join(items)) < 50 and "\n" not in line:
         return opening + line + closing
     return opening + "\n" + "".join(f"{margin}{item},\n" for item in items) + margin[4:] + closing

@@ -94,7 +94,8 @@ class _Increments:
             constant, rest = expr.as_independent(*coords, as_Add=False)
             if constant != 1:
                 return self.of(rest).times(group(self._stable(constant)))
-            return self._product(*expr.as_two_terms(), expr)
+            left, right = expr.as_two_terms()
+            return self._product(left, right, expr)
         if expr.is_Pow and expr.exp.is_Integer and expr.exp != -1:
             half = expr.exp // 2
             return self._product(expr.base**half, expr.base ** (expr.exp - half), expr)

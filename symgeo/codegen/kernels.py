@@ -10,7 +10,7 @@ from typing import Literal
 import sympy as sp
 
 from symgeo.codegen.increments import close_divergence
-from symgeo.codegen.nodes import INFINITY, AtMost, Every, Less, both, call, group
+from symgeo.codegen.nodes import INFINITY, AtMost, Every, Less, both, call, fold, group
 from symgeo.codegen.rounding import magnitude
 from symgeo.codegen.stability import Stabiliser
 from symgeo.symbolic.algebra import distribute, rebuild
@@ -163,7 +163,7 @@ class Kernels:
         point: dict[sp.Expr, sp.Expr] = {}
         for x, size in zip(self._space.coords, sizes):
             lower, upper = ([b.xreplace(point) for b in side] for side in self._domain.bounds[x])
-            low, high = _fold("maximum", lower), _fold("minimum", upper)
+            low, high = fold("maximum", lower), fold("minimum", upper)
             step = call("absolute", size)
             if low is not None and high is not None:
                 point[x] = group(low + (high - low) * step / (1 + step))
@@ -288,10 +288,3 @@ def surface_kernel(formulas: Sequence[sp.Expr], domain: Domain) -> Kernel:
 
 def _every(test: sp.Expr) -> sp.Expr:
     return Every(test) if varies(test) else test
-
-
-def _fold(name: str, values: list[sp.Expr]) -> sp.Expr | None:
-    result = None
-    for value in dict.fromkeys(values):
-        result = value if result is None else call(name, result, value)
-    return result

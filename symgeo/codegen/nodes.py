@@ -3,7 +3,7 @@
 None of them simplifies, so an expression built from them is computed in the order written.
 """
 
-from functools import cache
+from functools import cache, partial, reduce
 
 import sympy as sp
 
@@ -60,6 +60,12 @@ def _call_type(name: str) -> type[Call]:
 def call(name: str, *arguments: sp.Expr | float) -> sp.Expr:
     """Call one of the functions in templates/primitives.py or templates/special.py."""
     return _call_type(f"_{name}")(*arguments, evaluate=False)
+
+
+def fold(name: str, values: list[sp.Expr]) -> sp.Expr | None:
+    """Combine values two at a time with a function, or give None if there are none."""
+    distinct = list(dict.fromkeys(values))
+    return reduce(partial(call, name), distinct) if distinct else None
 
 
 def group(expr: sp.Expr) -> sp.Expr:

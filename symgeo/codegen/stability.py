@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symgeo.codegen.nodes import Less, Peak, call, group
+from symgeo.codegen.nodes import Less, Peak, call, fold, group
 from symgeo.symbolic.algebra import HYPERBOLIC, rebuild
 from symgeo.symbolic.positivity import NONNEGATIVE
 from symgeo.symbolic.potential import Potential
@@ -149,8 +149,8 @@ class Stabiliser:
         spread = list(dict.fromkeys(term.exponent for term in terms if term.scale is not None))
         candidates = list(plain)
         for exponent in plain if len(plain) <= 4 else ():
-            rivals = (other for other in candidates if other != exponent)
-            if any(self._domain.sign(other - exponent) <= NONNEGATIVE for other in rivals):
+            others = (other for other in candidates if other != exponent)
+            if any(self._domain.sign(other - exponent) <= NONNEGATIVE for other in others):
                 candidates.remove(exponent)
         if len(plain) == len(candidates) == 2 and not spread:
             # One of the two shifted exponentials is 1, so a single call gives both.
@@ -159,8 +159,7 @@ class Stabiliser:
             small = call("exp", call("where", first_wins, b - a, a - b))
             values = call("where", first_wins, 1, small), call("where", first_wins, small, 1)
             return call("where", first_wins, a, b), dict(zip(plain, values))
-        peak, *rivals = [*map(self, candidates), *(Peak(self(x)) if x != 0 else x for x in spread)]
-        for rival in rivals:
-            peak = call("maximum", peak, rival)
+        contenders = [*map(self, candidates), *(Peak(self(x)) if x != 0 else x for x in spread)]
+        peak = fold("maximum", contenders)
         gaps = {x: self(x) - peak for x in (*plain, *spread)}
         return peak, {x: call("exp", gap) if gap != 0 else sp.S.One for x, gap in gaps.items()}

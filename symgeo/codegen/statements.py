@@ -139,13 +139,17 @@ class Program:
             f" {'-' if minus else '+'} {value.bracketed(_PRODUCT)}"
             for value, minus in zip(values, negative)
         )
-        return _joined(code[3:] if code[1] == "+" else f"-{code[3:]}", values, _SUM)
+        return _joined(code[3:] if code[1] == "+" else _negated(code[3:]), values, _SUM)
 
     def _product(self, expr: sp.Mul) -> Value:
         coefficient, factors = expr.as_coeff_mul()
         values = self._fitted([*factors] if abs(coefficient) == 1 else [coefficient, *factors])
         code = " * ".join(value.bracketed(_PRODUCT) for value in values)
-        return _joined(f"-{code}" if coefficient == -1 else code, values, _PRODUCT)
+        return _joined(_negated(code) if coefficient == -1 else code, values, _PRODUCT)
+
+
+def _negated(product: str) -> str:
+    return product[1:] if product.startswith("-") else f"-{product}"
 
 
 def _joined(code: str, parts: list[Value], binding: int) -> Value:

@@ -106,5 +106,9 @@ def _import_lines(imports: Iterable[tuple[str, str]]) -> str:
             modules[module, named], key=lambda n: (not n.isupper(), n[:1].islower(), n.lower())
         )
         line = f"from {module} import {', '.join(items)}" if named else f"import {module}"
+        if len(line) > 100:
+            line = (
+                "\n    ".join([f"from {module} import (", *(f"{item}," for item in items)]) + "\n)"
+            )
         groups[module.split()[0].split(".")[0] not in sys.stdlib_module_names].append(line)
     return "\n\n".join("\n".join(group) for group in groups)

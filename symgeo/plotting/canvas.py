@@ -31,7 +31,8 @@ class Canvas:
             chart = composition_chart(geometry)
             if chart is None or self.ax.name != "ternary":
                 raise InputError(
-                    'a ternary picture needs a geometry of compositions, and axes with projection="ternary"'
+                    "a ternary picture needs a geometry of compositions, and axes with "
+                    'projection="ternary"'
                 )
             self.parts = parts or Parts(3, None, chart)
             self._label_corners(self.parts.names)

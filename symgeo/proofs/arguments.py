@@ -27,7 +27,7 @@ Refuter = Callable[[sp.Expr, Domain], dict[sp.Expr, Any] | None]
 def refute_in_domain(difference: sp.Expr, domain: Domain) -> dict[sp.Expr, Any] | None:
     """A point of the identity's own domain at which it fails."""
     point, _ = find_nonzero(difference, domain)
-    return point and shown_point(point, domain)
+    return None if point is None else shown_point(point, domain)
 
 
 def conclude(

@@ -72,7 +72,8 @@ def _decide(
 ) -> Verdict:
     if (point := _real_on_one_side(left, right, stated)) is not None:
         step = computed(
-            "at the point given, one side is a real number and the other is not. If that is not meant, state a domain."
+            "at the point given, one side is a real number and the other is not. If that is not "
+            "meant, state a domain."
         )
         return Verdict("refuted", statement, (step,), shown_point(point, stated))
     if not real.samples:
@@ -86,7 +87,8 @@ def _decide(
     difference = next((case for case in cases if case != 0), None)
     if difference is None:
         step = computed(
-            "with logarithms and powers split into irreducible factors, the difference reduces to 0."
+            "with logarithms and powers split into irreducible factors, the difference reduces "
+            "to 0."
         )
         return Verdict("proved", statement, (step,))
     remains = computed("the difference reduces to {}.", difference)

@@ -50,9 +50,10 @@ def by_composition(potential: Potential) -> list[Step] | None:
     if domain.sign(potential.alpha) <= NONPOSITIVE:
         conclusion = argued("since α ≤ 0, g is at least −D²φ, which is positive definite.")
         return [*steps, spanning, conclusion] if rules.span(forms, with_constant=False) else None
-    if any(term.budget is None for term in terms.values()):
+    budgets = [term.budget for term in terms.values()]
+    if None in budgets:
         return None
-    slack = 1 - potential.alpha * sum(term.budget for term in terms.values())
+    slack = 1 - potential.alpha * sp.Add(*budgets)
     steps.append(
         argued("a budget κ bounds (Df·v)² by −κ D²f(v, v). Budgets add, so g ≥ −(1 − αΣκ) D²φ.")
     )
@@ -186,7 +187,9 @@ class _Rules:
         )
 
     def _concave(self, expr: sp.Expr) -> list[sp.Expr] | None:
-        """The forms in which a concave expression curves strictly, or None if it may not be concave."""
+        """The forms in which a concave expression curves strictly, or None if it may not be
+        concave.
+        """
         forms: list[sp.Expr] = []
         for term in sp.Add.make_args(expr):
             weight, part = term.as_independent(*self._coords, as_Add=False)
@@ -224,7 +227,9 @@ class _Rules:
         )
 
     def _positive_matrix(self, polynomial: sp.Expr) -> sp.Matrix | None:
-        """The symmetric matrix of coordinates with this determinant, if it is definite on the domain."""
+        """The symmetric matrix of coordinates with this determinant, if it is definite on the
+        domain.
+        """
         used = [x for x in self._coords if polynomial.has(x)]
         if self._space.any_length or not polynomial.is_polynomial(*used):
             return None

@@ -87,7 +87,9 @@ def dual_curvature(jets: Jets) -> Iterator[Line]:
 
 
 def geodesics(jets: Jets) -> Iterator[Line]:
-    """Primal geodesics are lines in θ with speed proportional to exp(2αφ); dual ones, the same in η and ψ."""
+    """Primal geodesics are lines in θ with speed proportional to exp(2αφ); dual ones, the same in η
+    and ψ.
+    """
     yield from _derived(jets)
     speed = sp.exp(2 * jets.alpha * jet())
     equation = combine((speed * along(speed, 0), {0: _ONE}), (speed**2, jets.connection(0, 0)))

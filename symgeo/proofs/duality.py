@@ -159,7 +159,9 @@ def mixed_frames(points: Points) -> Iterator[Line]:
 
 
 def pythagoras(points: Points) -> Iterator[Line]:
-    """D[Q:P] + D[R:Q] = D[R:P] just when the dual geodesic from Q to P is orthogonal to the primal geodesic from Q to R."""
+    """D[Q:P] + D[R:Q] = D[R:P] just when the dual geodesic from Q to P is orthogonal to the primal
+    geodesic from Q to R.
+    """
     p, q, r = points
     yield from (line for line in mixed_frames(points) if isinstance(line, Identity))
     excess = q.divergence(p) + r.divergence(q) - r.divergence(p)
@@ -172,12 +174,15 @@ def pythagoras(points: Points) -> Iterator[Line]:
         excess - log_pairing(q.alpha, angle * scale),
     )
     yield argued(
-        "this vanishes just when A does. The two geodesics are straight in θ and in η, so A is the product of their directions."
+        "this vanishes just when A does. The two geodesics are straight in θ and in η, so A is "
+        "the product of their directions."
     )
 
 
 def projection(points: Points) -> Iterator[Line]:
-    """Q is the dual projection of P on a θ-flat just when the dual geodesic from Q to P is orthogonal to the flat. The projection is unique, and the primal case is the mirror image."""
+    """Q is the dual projection of P on a θ-flat just when the dual geodesic from Q to P is
+    orthogonal to the flat. The projection is unique, and the primal case is the mirror image.
+    """
     p, q, _ = points
     yield from pythagoras(points)
     scale = q.pairing(q.eta) / q.pairing(p.eta)
@@ -194,13 +199,16 @@ def projection(points: Points) -> Iterator[Line]:
 
 
 def complement(points: Points) -> Iterator[Line]:
-    """The points whose dual projection on a θ-flat with basis B is Q form the η-flat Bη = (1 + α θ_Q·η) B Dφ(θ_Q). It has dimension d − k, and meets the θ-flat at Q orthogonally."""
+    """The points whose dual projection on a θ-flat with basis B is Q form the η-flat Bη = (1 + α
+    θ_Q·η) B Dφ(θ_Q). It has dimension d − k, and meets the θ-flat at Q orthogonally.
+    """
     q = points[1]
     yield from projection(points)
     equation = total(_X * _Y) - q.pairing(_Y) * total(_X * q.slope)
     normal = _X - q.alpha * total(_X * q.slope) * q.theta
     yield _identity(
-        "for a row X of B, X·y − Π(θ_Q, y) X·Dφ = −Π_QQ ⟨X, y − η_Q⟩. It is affine in y, with normal "
+        "for a row X of B, X·y − Π(θ_Q, y) X·Dφ = −Π_QQ ⟨X, y − η_Q⟩. It is affine in y, with "
+        "normal "
         "N = X − α (X·Dφ) θ_Q.",
         points,
         equation + q.pairing(q.eta) * q.inner(_X, _Y - q.eta),
@@ -214,7 +222,9 @@ def complement(points: Points) -> Iterator[Line]:
 
 
 def foliation(points: Points) -> Iterator[Line]:
-    """The dual complements of the points of a θ-flat are disjoint, and cover every point whose projection exists."""
+    """The dual complements of the points of a θ-flat are disjoint, and cover every point whose
+    projection exists.
+    """
     yield from complement(points)
     yield argued(
         "if P were in the complements of both Q and R, Pythagoras at each would give "

@@ -92,7 +92,8 @@ def decide(geometry: Manifold, name: str) -> Verdict:
         verdict = HYPOTHESES[name](geometry.source.at(geometry.length))
     if verdict and geometry.swapped:
         step = argued(
-            "that is for the conjugate. By self-duality both sides have the same metric, and 1 − α Dψ·η = 1 − α Dφ·θ."
+            "that is for the conjugate. By self-duality both sides have the same metric, and 1 − "
+            "α Dψ·η = 1 − α Dφ·θ."
         )
         return replace(verdict, steps=(*verdict.steps, step))
     return verdict
@@ -112,7 +113,9 @@ def require_sound(geometry: Manifold) -> None:
 
 
 def _by_structure(potential: Potential) -> list[Step] | None:
-    """g = D + UᵀCU is definite just when D is, and the small matrix I + CUD⁻¹Uᵀ has positive eigenvalues."""
+    """g = D + UᵀCU is definite just when D is, and the small matrix I + CUD⁻¹Uᵀ has positive
+    eigenvalues.
+    """
     form, domain = potential.structure, potential.domain
     if not all(map(domain.is_positive, form.diagonal)):
         return None
@@ -136,11 +139,13 @@ def _by_structure(potential: Potential) -> list[Step] | None:
         return None
     return [
         computed(
-            f"g = D + UᵀCU, where U has rank at most {rank} and D is diagonal, with positive entries such as {{}}.",
+            f"g = D + UᵀCU, where U has rank at most {rank} and D is diagonal, with positive "
+            f"entries such as {{}}.",
             distinct,
         ),
         argued(
-            "the eigenvalues of D⁻¹g are real. Those other than 1 belong to I + CUD⁻¹Uᵀ, and are positive if its sums of principal minors are."
+            "the eigenvalues of D⁻¹g are real. Those other than 1 belong to I + CUD⁻¹Uᵀ, and are "
+            "positive if its sums of principal minors are."
         ),
         computed("these are {}: positive on the domain.", invariants),
     ]
@@ -182,20 +187,23 @@ def _refute_concavity(potential: Potential, effort: int) -> tuple[Verdict | None
     point, vector, sign = found
     steps = [
         computed(
-            f"g(v, v) is {'negative' if sign else 'zero, so the metric is singular,'} for v = {{}}.",
+            f"g(v, v) is {'negative' if sign else 'zero, so the metric is singular,'} for v = "
+            f"{{}}.",
             vector,
         )
     ]
     if Evaluator(point)(bend) > 0:
         steps.append(
             noted(
-                "φ is convex along v. Potentials are concave here: if yours follows the convex convention, use −φ."
+                "φ is convex along v. Potentials are concave here: if yours follows the convex "
+                "convention, use −φ."
             )
         )
     elif potential.alpha != 0:
         steps.append(
             noted(
-                "φ is concave along v, but not enough for this α. Lower α, scale φ down, or shrink the domain."
+                "φ is concave along v, but not enough for this α. Lower α, scale φ down, or "
+                "shrink the domain."
             )
         )
     return Verdict(

@@ -16,7 +16,9 @@ _ROUND_NUMBERS = (sp.S.One, sp.S.Zero, sp.S.Half, sp.S.NegativeOne, sp.Integer(2
 
 
 def candidates(domain: Domain, count: int) -> Iterator[Point]:
-    """Points inside: round ones, those that the formula names, moderate ones, then ones of ever more extreme scale."""
+    """Points inside: round ones, those that the formula names, moderate ones, then ones of ever
+    more extreme scale.
+    """
     for sample in domain.samples[:1]:
         written = sorted(sp.Tuple(*domain.examples).atoms(sp.Rational))[:8]
         landmarks = [(sign * number,) * 2 for number in written for sign in (1, -1)]

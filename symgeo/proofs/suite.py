@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -107,7 +107,7 @@ def _needs(name: str) -> list[str]:
     return ["concavity"] if name in _WITHOUT_ETA else list(hypotheses.HYPOTHESES)
 
 
-def _statement(theorem: Callable[..., Any]) -> Prose:
+def _statement(theorem: object) -> Prose:
     return Prose(" ".join((inspect.getdoc(theorem) or "").split()))
 
 

@@ -29,7 +29,7 @@ class Prose(str):
         prose.template, prose.formulas = template, formulas
         return prose
 
-    def __getnewargs__(self) -> tuple[Any, ...]:  # type: ignore[override]
+    def __getnewargs__(self) -> tuple[Any, ...]:
         return (self.template, *self.formulas)
 
     def markdown(self) -> str:

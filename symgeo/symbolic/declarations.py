@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy as sp
 
@@ -16,13 +16,19 @@ from symgeo.errors import FormulaError
 from symgeo.symbolic.parser import FUNCTIONS, MAX_DIGITS, NAME, Formula, is_awkward
 from symgeo.symbolic.vectors import LENGTH, Entry, Total, total
 
-Expression = str | sp.Expr | float
-Names = str | Iterable[str | sp.Symbol]
-Parameters = Names | Mapping[Any, Any] | None
-Conditions = str | sp.Basic | Iterable[str | sp.Basic] | None
+Expression: TypeAlias = str | sp.Expr | float
+Names: TypeAlias = str | Iterable[str | sp.Symbol]
+Parameters: TypeAlias = Names | Mapping[Any, Any] | None
+Conditions: TypeAlias = str | sp.Basic | Iterable[str | sp.Basic] | None
 
 MAX_COORDINATES = 500
-_SMOOTH = (*(f for f in FUNCTIONS.values() if isinstance(f, type)), Total)
+_ALLOWED: Any = (
+    sp.Add,
+    sp.Mul,
+    sp.Pow,
+    *(f for f in FUNCTIONS.values() if isinstance(f, type)),
+    Total,
+)
 
 
 def exact(value: Any, what: str) -> sp.Rational:
@@ -197,7 +203,7 @@ class Scope:
                 return total(self._adopt(expr.function, what))
         if expr in (sp.pi, sp.E):
             return expr
-        if not isinstance(expr, (sp.Add, sp.Mul, sp.Pow, *_SMOOTH)):
+        if not isinstance(expr, _ALLOWED):
             raise FormulaError(f"{expr} cannot be used in {what}")
         arguments = [self._adopt(argument, what) for argument in expr.args]
         if expr.is_Pow and arguments[1].is_Rational and is_awkward(arguments[1]):

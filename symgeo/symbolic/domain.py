@@ -189,6 +189,9 @@ def _fits(symbol: sp.Symbol, value: Any) -> bool:
 
 
 def _between(low: float | None, high: float | None, size: float, rng: random.Random) -> sp.Rational:
+    # A bound that is far beyond zero says nothing of where the typical points are.
+    if (low is None or low < -100 - size) and (high is None or high > 100 + size):
+        low = high = None
     if low is not None and high is not None:
         fraction = size / (1 + size)
         return _short(low + (high - low) * fraction, abs(high - low) * min(fraction, 1 - fraction))

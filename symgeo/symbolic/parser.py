@@ -117,7 +117,8 @@ class Formula:
 
     def _as_python(self) -> tuple[str, list[int]]:
         """Respell in ASCII, so that `θ₁` and `lambda` are names and `^` binds as a power."""
-        pieces, origins = [], []
+        pieces: list[str] = []
+        origins: list[int] = []
         for token in _TOKEN.finditer(self.text):
             text = token.group()
             if token.lastgroup == "number":
@@ -238,12 +239,10 @@ class Formula:
 
     def _symbol(self, node: ast.Name) -> sp.Expr:
         name = self._spelling(node)
-        if name in self._symbols:
-            return self._symbols[name]
-        if name == "pi":
-            return sp.pi
-        hint = _suggestion(name, list(self._symbols))
-        self._fail(f"{name!r} is not declared as a coordinate or a parameter{hint}", node)
+        if name not in self._symbols and name != "pi":
+            hint = _suggestion(name, list(self._symbols))
+            self._fail(f"{name!r} is not declared as a coordinate or a parameter{hint}", node)
+        return self._symbols.get(name, sp.pi)
 
     def _number(self, node: ast.Constant) -> sp.Rational:
         text = self._spelling(node)

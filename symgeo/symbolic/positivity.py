@@ -74,6 +74,10 @@ def polynomial_sign(polynomial: PolyElement, facts: Iterable[Fact]) -> Sign:
         return UNKNOWN
 
 
+def _or_none(bounds: list[_Bound]) -> list[_Bound | None]:
+    return [*bounds] if bounds else [None]
+
+
 def _variables(polynomial: PolyElement) -> list[PolyElement]:
     return [g for g, degree in zip(polynomial.ring.gens, polynomial.degrees()) if degree > 0]
 
@@ -127,7 +131,7 @@ class _Search:
                     gap := high.numerator * low.denominator - low.numerator * high.denominator
                 ).is_ground
             )
-            for low, high in itertools.product([*lowers] or [None], [*uppers] or [None]):
+            for low, high in itertools.product(_or_none(lowers), _or_none(uppers)):
                 if len(result) > 1:
                     result &= self._between(polynomial, variable, low, high, rest)
             if len(result) > 1 and polynomial.degree(variable) == 2:

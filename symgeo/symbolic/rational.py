@@ -226,7 +226,9 @@ def _factor_list(polynomial: PolyElement) -> list[tuple[PolyElement, int]]:
     if polynomial.ring.ngens > 1 and len(polynomial) > 8:
         (t,) = _ring(1).gens
         line = [(i * i + 2) * t + 3 * i * i * i + 7 - 10 * i for i in range(polynomial.ring.ngens)]
-        image = sum(c * math.prod(x**k for x, k in zip(line, ks)) for ks, c in polynomial.items())
+        image: Any = sum(
+            c * math.prod(x**k for x, k in zip(line, ks)) for ks, c in polynomial.items()
+        )
         if [(f.degree(), m) for f, m in image.factor_list()[1]] == [(max(map(sum, polynomial)), 1)]:
             return [(polynomial, 1)]
     return polynomial.factor_list()[1]

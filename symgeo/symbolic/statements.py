@@ -45,7 +45,8 @@ class Statements(Manifold):
     def complement(self, point: Iterable[Any], basis: Iterable[Iterable[Any]]) -> sp.Matrix:
         """The dual complement of the θ-flat through `point` that the rows of `basis` span.
 
-        Returns one expression for each row, affine in `dual_coords`. All are zero on the complement.
+        Returns one expression for each row, affine in `dual_coords`. All are zero on the
+        complement.
         """
         theta, eta = self._column("point", point), sp.Matrix(self.dual_coords)
         listed = basis.tolist() if hasattr(basis, "tolist") else basis

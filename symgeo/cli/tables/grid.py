@@ -54,10 +54,8 @@ def read_grid(path: Path, layout: Layout) -> Grid:
     header, body = _split(lines, layout)
     width = max(len(header), Counter(len(cells) for _, cells in body).most_common(1)[0][0])
     if (
-        (len(header) == width - 1
-        and not any(looks_numeric(cells[0]) for _, cells in body[:20]))
-        or (len(header) == width - 1 and separator in ("\t", " ") and header[0])
-    ):
+        len(header) == width - 1 and not any(looks_numeric(cells[0]) for _, cells in body[:20])
+    ) or (len(header) == width - 1 and separator in ("\t", " ") and header[0]):
         header = ["", *header]  # R writes no name above the row names.
     for number, cells in body:
         if len(cells) > width:
@@ -154,7 +152,8 @@ def _split(lines: list[Line], layout: Layout) -> tuple[list[str], list[Line]]:
             layout.transpose and not looks_numeric(cells[0])
         ):
             raise DataError(
-                f"line {number} should have the column names, but it has numbers. Add --header-line "
+                f"line {number} should have the column names, but it has numbers. Add "
+                "--header-line "
                 f"{number} if they are names, or --header-line 0 if the table has no names"
             )
         return cells, lines[i + 1 :]

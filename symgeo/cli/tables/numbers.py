@@ -14,7 +14,8 @@ _NUMERIC = re.compile(
     r"[-+]?(\d{1,3}([., ]\d{3})+([.,]\d+)?|\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)? ?%?", re.ASCII
 )
 _NOT_MEASURED = re.compile(
-    r"[<>≤≥].*|n\.?[ /]?[ad]\.?|nan|null|none|b\.?d\.?l?\.?|lo[dq]|tr(ace|\.)?|-?inf|[-–—.?*]+|#.*[!?A]",
+    r"[<>≤≥].*|n\.?[ /]?[ad]\.?|nan|null|none"
+    r"|b\.?d\.?l?\.?|lo[dq]|tr(ace|\.)?|-?inf|[-–—.?*]+|#.*[!?A]",
     re.IGNORECASE,
 )
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
@@ -39,13 +40,14 @@ def stands_for_a_number(cell: str) -> bool:
 
 
 def decimal_mark(cells: Iterable[str], separator: str | None) -> str:
-    """The mark that the numbers of a table use. Refuse to guess if 1,234 could be read both ways."""
+    """The mark that the numbers of a table use.
+
+    Refuse to guess if 1,234 could be read both ways.
+    """
     distinct = dict.fromkeys(cells)
     marked = [cell for cell in distinct if "," in cell or "." in cell]
-    if (
-        separator is None
-        or (not any("," in cell for cell in marked)
-        and (separator == "," or not marked))
+    if separator is None or (
+        not any("," in cell for cell in marked) and (separator == "," or not marked)
     ):
         return "."
     for cell in filter(looks_numeric, marked):

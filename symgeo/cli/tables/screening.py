@@ -29,7 +29,10 @@ def stray_columns(values: Array, names: list[str], compositional: bool) -> dict[
     kept = [j for j in kept if j not in reasons]
     if compositional and (run := _closed_run(values[:200, kept])):
         inside, whole = run
-        why = f"stands beside parts, {names[kept[inside[0]]]} to {names[kept[inside[-1]]]}, that already add up to {whole}"
+        why = (
+            f"stands beside parts, {names[kept[inside[0]]]} to {names[kept[inside[-1]]]}, that "
+            f"already add up to {whole}"
+        )
         reasons |= {j: why for place, j in enumerate(kept) if place not in inside}
     return dict(sorted(reasons.items()))
 

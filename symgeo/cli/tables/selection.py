@@ -63,7 +63,8 @@ def read_table(path: Path, layout: Layout, selection: Selection, compositional: 
         )
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise DataError(
-            f"two columns are named {repeated[0]!r}; rename one, or add --exclude {shlex.quote(repeated[0])}"
+            f"two columns are named {repeated[0]!r}; rename one, or add --exclude "
+            f"{shlex.quote(repeated[0])}"
         )
     values = _parse([cells[j] for j in used], names, places, kept, layout.decimal, grid.separator)
     others = [j for j in range(len(cells)) if j not in set(used)]
@@ -109,7 +110,8 @@ def _expand(
                 close = difflib.get_close_matches(missing, known or [], n=1)
                 hint = f"; did you mean {close[0]!r}?" if close else ""
                 raise DataError(
-                    f"the table has no {'row' if known is None else 'column'} {missing!r} ({flag}){hint}"
+                    f"the table has no {'row' if known is None else 'column'} {missing!r} "
+                    f"({flag}){hint}"
                 )
     return list(dict.fromkeys(picked)), named
 
