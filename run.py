@@ -4,6 +4,8 @@ python run.py demo              the whole job on real data
 python run.py test [ARGS]       the tests
 python run.py lint              ruff, mypy and the import contracts
 python run.py generate          refresh generated/
+python run.py docs              build the manual in site/
+python run.py notebooks         open the notebooks
 python run.py bench [--quick]   the benchmarks
 """
 
@@ -34,6 +36,8 @@ TASKS = {
         ],
     ),
     "generate": ("", [["-m", "tests.catalogue_files"]]),
+    "docs": ("docs", [["-m", "mkdocs", "build", "--strict"]]),
+    "notebooks": ("notebooks", [["-m", "jupyterlab", "notebooks"]]),
     "bench": ("bench", [["-m", "benchmarks"]]),
 }
 

@@ -7,7 +7,7 @@ from functools import wraps
 from typing import Any, Literal
 
 import numpy as np
-from matplotlib.ticker import MultipleLocator
+from matplotlib.ticker import MaxNLocator
 
 from symgeo.analysis.blocks import Array
 from symgeo.analysis.columns import Parts, composition_chart
@@ -67,12 +67,44 @@ class Canvas:
         for name, point in zip(names, placed.T):
             self.ax.text(*point, f"  {name}", va="bottom", zorder=4)
 
-    def legend(self) -> None:
-        """A legend with each label once."""
+    def segment(self, p: Any, q: Any, dual: bool, **look: Any) -> None:
+        """The primal or the dual geodesic between two points θ."""
+        ends = self.module.to_dual([p, q]) if dual else np.array([p, q], dtype=float)
+        self._straight(np.linspace(*ends, 120), dual, look)
+
+    def flat(self, point: Any, direction: Any, dual: bool, **look: Any) -> None:
+        """The whole line through a point of the domain: in θ, or with `dual` in η."""
+        start, step = np.asarray(point, dtype=float), np.asarray(direction, dtype=float)
+        reach = 300 * (1 + np.abs(start).max()) / np.abs(step).max()
+        self._straight(_chord(self.module, start, step, dual, reach), dual, look)
+
+    def hold_view(self, margin: float) -> None:
+        """Frame what has been drawn so far, so that an endless line does not widen the view."""
+        if self.space != "ternary":
+            low, high = self.ax.dataLim.get_points()
+            room = margin * np.maximum(high - low, 0.25 * (high - low).max())
+            self.ax.set(
+                xlim=(low[0] - room[0], high[0] + room[0]),
+                ylim=(low[1] - room[1], high[1] + room[1]),
+            )
+
+    def zoom(self, eta: Array) -> None:
+        """Show only the corner of the triangle that these points are in, if that is much smaller."""
+        floors = np.maximum(np.floor(10 * self.place(eta, "eta").min(axis=1) - 0.3) / 10, 0)
+        if self.space == "ternary" and floors.sum() >= 0.3:
+            self.ax.set_ternary_min(*floors)
+
+    def _straight(self, points: Array, dual: bool, look: dict[str, Any]) -> None:
+        self.line(
+            points, "eta" if dual else "theta", **{**(style.DUAL if dual else style.PRIMAL), **look}
+        )
+
+    def finish(self) -> Any:
+        """Add a legend with each label once, and return the axes."""
         handles, labels = self.ax.get_legend_handles_labels()
         entries = dict(zip(labels, handles))
         place = (
-            {"loc": "upper left", "bbox_to_anchor": (-0.12, 1.08)}
+            {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 2}
             if self.space == "ternary"
             else {}
         )
@@ -85,12 +117,14 @@ class Canvas:
                 edgecolor="none",
                 **place,
             )
+        return self.ax
 
     def _label_corners(self, names: Sequence[str] | None) -> None:
         labels = list(map(style.literal, names)) if names else ["$q_0$", "$q_1$", "$q_2$"]
         for axis, label in zip((self.ax.taxis, self.ax.laxis, self.ax.raxis), labels):
             axis.set_label_text(label)
-            axis.set_major_locator(MultipleLocator(0.2))
+            axis.set_label_rotation_mode("horizontal")
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
             axis.set_tick_params(labelsize="small", labelcolor=style.GREY)
 
 
@@ -113,7 +147,7 @@ def side_by_side(draw: Callable[..., Any]) -> Callable[..., Any]:
     return either
 
 
-def chord(module: Any, point: Array, direction: Array, dual: bool, reach: float) -> Array:
+def _chord(module: Any, point: Array, direction: Array, dual: bool, reach: float) -> Array:
     """The part of a line in the domain, up to `reach` directions each way, densest at its ends."""
     inside = module.in_dual_domain if dual else module.in_domain
     ends = []
@@ -123,6 +157,6 @@ def chord(module: Any, point: Array, direction: Array, dual: bool, reach: float)
             steps = np.linspace(low, high, 65)
             count = int(np.cumprod(inside(point + sign * steps[:, None] * direction)).sum())
             low, high = steps[max(count - 1, 0)], steps[min(count, 64)]
-        near = np.geomspace(min(1e-2, low / 2) or 1e-12, low / 2 or 1e-12, 120)
+        near = np.geomspace(1e-5 * low or 1e-12, low / 2 or 1e-12, 300)
         ends.append(sign * np.concatenate([near, low - near[::-1] + near[0]]))
     return point + np.concatenate([ends[0][::-1], [0.0], ends[1]])[:, None] * direction

@@ -60,7 +60,7 @@ def scores(values: Any, X: Any = None, *, labels: Any = None, ax: Any = None) ->
     return ax
 
 
-def biplot(model: PCA, X: Any, *, labels: Any = None, arrows: int = 10, ax: Any = None) -> Any:
+def biplot(model: PCA, X: Any, *, labels: Any = None, arrows: int = 5, ax: Any = None) -> Any:
     """The first two scores, with an arrow for each of the columns that change most along them."""
     if model.n_components < 2:
         raise InputError("a biplot needs at least two components")

@@ -12,7 +12,8 @@ from symgeo.analysis.pca import PCA
 from symgeo.analysis.selection import LogRatioPCA
 from symgeo.errors import InputError
 from symgeo.plotting import style
-from symgeo.plotting.canvas import Canvas, Space, chord, side_by_side
+from symgeo.plotting.canvas import Canvas, Space, side_by_side
+from symgeo.plotting.constructions import draw_foliation
 
 _MOST_JOINS = 150
 
@@ -61,52 +62,29 @@ def fit(
             label="log-ratio PCA",
             **style.THIRD,
         )
-    canvas.legend()
-    return canvas.ax
+    canvas.zoom(observed)
+    return canvas.finish()
 
 
 def _draw_curve(canvas: Canvas, model: PCA, observed: Array, fitted: Array, leaves: int) -> None:
-    module, dual = canvas.module, model.subspace == "dual"
-    along, across = ("eta", "theta") if dual else ("theta", "eta")
-    feet = fitted if dual else module.to_primal(fitted)
-    places = (feet - model.origin_) @ model.basis_[0] / (model.basis_[0] @ model.basis_[0])
-    canvas.dots(feet, along, color=style.BLUE, s=8)
-    if not leaves:
-        ends = (
-            (module.to_primal(observed), module.to_primal(fitted)) if dual else (observed, fitted)
+    module, dual, direction = canvas.module, model.subspace == "dual", model.basis_[0]
+    theta, name = module.to_primal(fitted), r"$L^{(\alpha)}$-PCA"
+    canvas.dots(theta, color=style.BLUE, s=8)
+    canvas.hold_view(0.12)
+    if leaves:
+        places = ((fitted if dual else theta) - model.origin_) @ direction / (direction @ direction)
+        feet = (
+            model.origin_
+            + np.quantile(places, np.linspace(0.02, 0.98, leaves))[:, None] * direction
         )
-        for start, end in list(zip(*ends))[:: 1 + len(feet) // _MOST_JOINS]:
-            canvas.line(
-                np.linspace(start, end, 20),
-                across,
-                **{**style.DUAL, "linewidth": 0.9},
-                label="to the projection",
-            )
-    if canvas.space != "ternary":
-        canvas.ax.margins(0.12)
-        canvas.ax.set(xlim=canvas.ax.get_xlim(), ylim=canvas.ax.get_ylim())
-    reach = 1e4 * (np.ptp(places) or 1.0)
-    canvas.line(
-        chord(module, model.origin_, model.basis_[0], dual, reach),
-        along,
-        label=r"$L^{(\alpha)}$-PCA",
-        **style.PRIMAL,
-    )
-    for place in np.quantile(places, np.linspace(0.02, 0.98, leaves)):
-        draw_leaf(canvas, model.origin_ + place * model.basis_[0], model.basis_, dual)
-
-
-def draw_leaf(canvas: Canvas, foot: Array, basis: Array, dual: bool) -> None:
-    """The complement at a point of a θ-flat, or with `dual` of an η-flat."""
-    module = canvas.module
-    leaf = (
-        module.primal_complement(module.to_primal(foot), basis)
-        if dual
-        else module.dual_complement(foot, basis)
-    )
-    points = chord(
-        module, leaf.origin, leaf.basis[0], not dual, 1e3 * (1 + np.abs(leaf.origin).max())
-    )
-    canvas.line(
-        points, "theta" if dual else "eta", label="leaves", **{**style.DUAL, "linewidth": 1}
-    )
+        draw_foliation(canvas, feet, direction, dual, name)
+        return
+    canvas.flat(model.origin_, direction, dual, label=name)
+    look = {
+        **(style.PRIMAL if dual else style.DUAL),
+        "linewidth": 0.9,
+        "label": "to the projection",
+    }
+    ends = (module.to_primal(observed), theta) if dual else (observed, fitted)
+    for start, end in list(zip(*ends))[:: 1 + len(theta) // _MOST_JOINS]:
+        canvas.line(np.linspace(start, end, 20), "theta" if dual else "eta", **look)

@@ -6,6 +6,7 @@ import mpltern  # noqa: F401  (registers the "ternary" projection)
 
 BLUE, ORANGE, GREEN, GREY, INK = "#0072B2", "#D55E00", "#009E73", "#8C8C8C", "#1B1F24"
 COLOURS = (BLUE, ORANGE, GREEN, "#CC79A7", "#E69F00", "#56B4E9", INK, GREY)
+PALE = "#CFE5F2"
 MARKERS = "os^Dv<>P*X"
 
 PRIMAL: dict[str, Any] = {"color": BLUE, "linestyle": "-", "linewidth": 2}
