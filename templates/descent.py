@@ -75,7 +75,9 @@ class _Descent:
 
     def _line_search(self, level: _Level, direction: Array) -> _Level | None:
         length = 1.0
-        while length > 1e-12:
+        # A column whose curvature has all but underflowed can ask for an enormous step.
+        while length * self.gain > 0.01 * level.noise or length > 1e-3:
+            length *= 0.03 if length < 1e-4 else 1.0
             trial = self._evaluate(level.point + length * direction, length * self.gain)
             if trial is None:
                 length *= 0.3

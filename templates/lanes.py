@@ -36,8 +36,8 @@ class _Packed(types.Type):
 
     def can_convert_from(self, context: Any, other: Any) -> Any:
         """A plain number stands for that number in every lane."""
-        is_number = isinstance(other, types.Float | types.Integer)
-        return Conversion.safe if is_number and self.layout is _DOUBLES else None
+        plain = types.Float | types.Integer if self.layout is _DOUBLES else types.Boolean
+        return Conversion.safe if isinstance(other, plain) else None
 
 
 _lanes, _mask = _Packed("lanes", _DOUBLES), _Packed("mask", _BITS)
@@ -46,20 +46,21 @@ register_model(_Packed)(lambda manager, kind: models.PrimitiveModel(manager, kin
 
 
 def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
-    number = context.cast(builder, value, source, types.float64)
-    first = builder.insert_element(_DOUBLES(ir.Undefined), number, _INDEX(0))
+    number = value if target == _mask else context.cast(builder, value, source, types.float64)
+    first = builder.insert_element(target.layout(ir.Undefined), number, _INDEX(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, _LANES)(None))
 
 
 def _define(function: Any, signature: Any, emit: Callable[..., Any]) -> None:
-    """Give a function an LLVM instruction, for when some argument has lanes."""
+    """Give a function an LLVM instruction. Python's operators keep their own for plain numbers."""
+    ours = function.__name__.startswith("_")
 
     def fits(*given: Any) -> Any:
         pairs = list(zip(given, signature.args))
         usable = all(
             kind == wanted or wanted.can_convert_from(None, kind) for kind, wanted in pairs
         )
-        return signature if usable and any(kind == wanted for kind, wanted in pairs) else None
+        return signature if usable and (ours or any(a == b for a, b in pairs)) else None
 
     typers = lambda a: fits(a), lambda a, b: fits(a, b), lambda a, b, c: fits(a, b, c)
     type_callable(function)(lambda context: typers[len(signature.args) - 1])
@@ -75,6 +76,7 @@ def _llvm(builder: Any, name: str, value: Any) -> Any:
 
 def _define_operators() -> None:
     lower_cast(types.Number, _lanes)(_broadcast)
+    lower_cast(types.Boolean, _mask)(_broadcast)
     unary, binary = _lanes(_lanes), _lanes(_lanes, _lanes)
     for name, instruction in ("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv"):
         for function in getattr(operator, name), getattr(operator, f"i{name}"):

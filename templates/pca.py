@@ -80,7 +80,7 @@ def fit_pca(
         weights: One for each row.
         n_init: The number of starts.
         tol: The fit ends when a step would gain less than this share of the loss. By default
-            that is 1e-13, or 1e-20 for a table of up to 20,000 entries, where steps cost little.
+            that is 1e-20 up to 20,000 entries, 1e-13 up to 500,000, and 1e-10 beyond.
         max_iter: The most steps of the flat.
         seed: For the starts. The same seed gives the same fit.
         callback: Called with the number and the objective of each step, of every start.
@@ -91,7 +91,8 @@ def fit_pca(
         k = _count("n_components", n_components, 0, side.size)
         n_init, max_iter = _count("n_init", n_init, 1), _count("max_iter", max_iter, 1)
         if tol is None:
-            tol = 1e-20 if rows.shape[0] * side.size <= 20_000 else 1e-13
+            entries = rows.shape[0] * side.size
+            tol = 1e-20 if entries <= 20_000 else 1e-13 if entries <= 500_000 else 1e-10
         weight, conjugates, total, on_boundary = _survey_rows(side, rows)
         mean = _interior(side, total / weight)
         if on_boundary:

@@ -86,10 +86,15 @@ def _project(
 
     def block(rows: Array) -> tuple[Array, ...]:
         found = _nearest_on_flat(side, rows, frame, max_steps)
-        images, coordinates = side.apply("map", found.points)[0], xp.dot(found.coordinates, change)
+        images, coordinates = side.apply("map", found.points)[0], _mixed(found.coordinates, change)
         return found.points, images, start + coordinates, *_conclude(side, rows, found)
 
     return _in_blocks(block, targets)
+
+
+def _mixed(coordinates: Array, change: Array) -> Array:
+    """coordinates @ change. For one column, BLAS would start threads that fight with ours."""
+    return coordinates * change if len(change) == 1 else coordinates @ change
 
 
 def _working_frame(side: _Side, origin: Array, basis: Array) -> tuple[Array, Array]:

@@ -206,7 +206,7 @@ def test_memory_maps_and_dask_give_the_same_fit(tmp_path, rng):
     assert model.fit(np.load(tmp_path / "X.npy", mmap_mode="r")).loss_ == loss
     with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None):
         assert_allclose(
-            model.fit_transform(da.from_array(X, (8000, 6))).compute(), scores, atol=1e-5
+            model.fit_transform(da.from_array(X, (8000, 6))).compute(), scores, atol=1e-4
         )
     assert model.loss_ == pytest.approx(loss, rel=1e-10)
 

@@ -175,7 +175,7 @@ def test_centroids_and_bisectors(subject, dual):
     flat = module.bisector(p[0], q[0], dual=dual)
     point = flat.origin + 1e-3 * flat.basis[0]
     point = module.to_primal(point) if dual else point
-    assert apart(point, p[0]) == pytest.approx(apart(point, q[0]), rel=1e-9)
+    assert apart(point, p[0]) == pytest.approx(float(apart(point, q[0])), rel=1e-9)
 
 
 @wider

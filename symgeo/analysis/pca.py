@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import numbers
 import warnings
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
 
 from symgeo import catalog
 from symgeo.analysis.blocks import Array, is_dask, row_source
@@ -44,7 +46,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         subspace: "primal" fits a flat in θ. "dual" fits one in η, such as a mixing line.
         n_init: The number of starts, of which the best is kept.
         tol: The fit ends when a step would gain less than this share of the loss. By default
-            that is 1e-13, or 1e-20 for a table of up to 20,000 entries.
+            that is 1e-20 up to 20,000 entries, 1e-13 up to 500,000, and 1e-10 beyond.
         max_iter: The most steps of the flat.
         random_state: Seeds the starts. None is the same as 0, so a fit is always repeatable.
         backend: "numpy", "numba", "jax", or "auto", which compiles only for a large table.
@@ -214,7 +216,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             raise InputError(f"tol must be a number that is not negative, not {self.tol!r}")
         backend = self._backend_for(table.shape[0] * table.shape[1])
         module = geometry.compile(backend)
-        with _naming_cells(columns):
+        # BLAS's idle threads would spin on the cores that the compiled passes need.
+        with _naming_cells(columns), _blas().limit(limits=1 if backend == "numba" else None):
             fit = module.fit_pca(
                 row_source(geometry, backend, table, weights, columns.to_eta, columns.size),
                 self.n_components,
@@ -282,6 +285,11 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _backend_for(self, entries: int) -> str:
         return choose_backend(entries, "fit_pca") if self.backend == "auto" else self.backend
+
+
+@functools.cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _weights(sample_weight: Any, count: int) -> Array | None:

@@ -263,7 +263,7 @@ class Kernels:
         expr = rebuild(expr, self._with_zero_log_zero)
         if not expr.is_Mul:
             return expr
-        for log in (factor for factor in expr.args if isinstance(factor, sp.log)):
+        for log in (f for f in expr.args if isinstance(f, sp.log) and f.has(*self._space.coords)):
             if not self._domain.algebra.factor(expr / log / log.args[0]).has(*self._space.coords):
                 return expr / log * call("log_or_zero", log.args[0])
         return expr
