@@ -36,11 +36,11 @@ def against_others(scale, counts):
         counts = rng.poisson(compositions(490, 335, 3) ** 3 * rng.gamma(0.3, 10, (490, 335)))
     np.random.seed(0)  # noqa: NPY002  (glmpca draws from the global state)
     theirs, fit = once(lambda: glmpca.glmpca(counts.T, 3, fam="poi", sz=np.ones(len(counts))))
-    model = sg.PCA(3, geometry="poisson", backend="numba")
-    work = f"default, poisson, {counts.shape[0]} × {counts.shape[1]}, k = 3, against glmpca"
-    compare(
-        work, best(lambda: model.fit(counts)), theirs, 2, f"{2 * model.loss_ / fit['dev'][-1]:.7f}"
-    )
+    for work, options in ("`n_init=1, tol=1e-4`", {"n_init": 1, "tol": 1e-4}), ("default", {}):
+        model = sg.PCA(3, geometry="poisson", backend="numba", **options)
+        work += f", poisson, {counts.shape[0]} × {counts.shape[1]}, k = 3, against glmpca"
+        ours = best(lambda: model.fit(counts))
+        compare(work, ours, theirs, 2, f"{2 * model.loss_ / fit['dev'][-1]:.7f}")
 
 
 def at_scale(scale):

@@ -355,24 +355,24 @@ def _primal_close_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array
     t5 = _every(t4 > 0.0)
     t6 = p_i - q_i
     t7 = _reciprocal(t4)
-    t8 = -t6 * _square(t7)
-    t9 = _total(t8)
+    t8 = _square(t7)
+    t9 = _total(t6 * t8)
     t10 = _total(t7)
     t11 = _reciprocal(1.0 + t10)
-    t12 = -(t9 * t11)
+    t12 = t9 * t11
     t13 = _log1p(t12)
     t14 = _reciprocal(t1)
     t15 = t14 * _square(t6 * t7)
     t16 = _total(t15)
-    t17 = _total(_steadier(t8, t15, t14, -t7))
+    t17 = _total(_steadier(-t6 * t8, t15, t14, -t7))
     t18 = t17 * t11
     t19 = _total(t14)
     t20 = _log1p(t19)
     t21 = _log_remainder(t18, t20 - _log1p(t10))
     t22 = -_log1p(t10)
     t23 = _steadier(t18, t21, t20, t22)
-    t24 = -(-_steadier(t16 * t11, t21, t23, t12))
-    t25 = _steadier(_log_remainder(t12, t13), t24, t13, -(-t23))
+    t24 = _steadier(t16 * t11, t21, t23, t12)
+    t25 = _steadier(_log_remainder(t12, t13), t24, t13, t23)
     t26 = _if_paired(t12, _where(t25 < 0.0, 0.0, t25))
     t27 = _if_inside((t0 & t2) & (t3 & t5), t26)
     return (
@@ -542,37 +542,38 @@ def _dual_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]:
     t3 = _sqrt(q_i)
     t4 = _total(t3)
     t5 = t4 + t2
-    t6 = -((_reciprocal(t1) * t2) - (_reciprocal(q_i) * t3)) * _reciprocal(t5)
+    t6 = ((_reciprocal(t1) * t2) - (_reciprocal(q_i) * t3)) * _reciprocal(t5)
     t7 = t6 * (p_i - q_i)
     t8 = _total(t7)
-    t9 = _if_paired(t8, _log1p(t8))
-    t10 = _total(_sqrt(p_i))
-    t11 = _total(p_i)
-    t12 = 1.0 - t11
-    t13 = _sqrt(t12)
-    t14 = t10 + t13
-    t15 = _log(t14)
-    t16 = _log(t5)
-    t17 = 1.0 + t11
-    t18 = _reciprocal(_maximum(_absolute(t12), 1e-30 + 1e-16 * t17))
-    t19 = t17 * _absolute(t13) * t18 + t10
-    t20 = t19 * _reciprocal(_maximum(_absolute(t14), 1e-30 + 1e-16 * t19))
-    t21 = 1.0 + t0
-    t22 = _reciprocal(_maximum(_absolute(t1), 1e-30 + 1e-16 * t21))
-    t23 = t21 * _absolute(t2) * t22 + t4
-    t24 = t23 * _reciprocal(_maximum(_absolute(t5), 1e-30 + 1e-16 * t23))
-    t25 = _total(_absolute(t7))
-    t26 = _absolute(t25 * _reciprocal(1.0 + t8))
-    t27 = 2.0 * (t20 + _absolute(t15))
-    t28 = _every(p_i < _INF)
-    t29 = _every(p_i > 0.0)
-    t30 = _every(q_i < _INF)
-    t31 = _every(q_i > 0.0)
-    t32 = t27 + 2.0 * (t24 + _absolute(t16)) + t26 + _absolute(t9)
-    t33 = (t28 & t29 & (t12 > 0.0)) & (t30 & t31 & (t1 > 0.0))
-    t34 = _if_resolved(t9 - (2.0 * t15 - 2.0 * t16), t32, t33)
+    t9 = -t8
+    t10 = _if_paired(t9, _log1p(t9))
+    t11 = _total(_sqrt(p_i))
+    t12 = _total(p_i)
+    t13 = 1.0 - t12
+    t14 = _sqrt(t13)
+    t15 = t11 + t14
+    t16 = _log(t15)
+    t17 = _log(t5)
+    t18 = 1.0 + t12
+    t19 = _reciprocal(_maximum(_absolute(t13), 1e-30 + 1e-16 * t18))
+    t20 = t18 * _absolute(t14) * t19 + t11
+    t21 = t20 * _reciprocal(_maximum(_absolute(t15), 1e-30 + 1e-16 * t20))
+    t22 = 1.0 + t0
+    t23 = _reciprocal(_maximum(_absolute(t1), 1e-30 + 1e-16 * t22))
+    t24 = t22 * _absolute(t2) * t23 + t4
+    t25 = t24 * _reciprocal(_maximum(_absolute(t5), 1e-30 + 1e-16 * t24))
+    t26 = _total(_absolute(-t7))
+    t27 = _absolute(t26 * _reciprocal(1.0 + t9))
+    t28 = 2.0 * (t21 + _absolute(t16))
+    t29 = _every(p_i < _INF)
+    t30 = _every(p_i > 0.0)
+    t31 = _every(q_i < _INF)
+    t32 = _every(q_i > 0.0)
+    t33 = t28 + 2.0 * (t25 + _absolute(t17)) + t27 + _absolute(t10)
+    t34 = (t29 & t30 & (t13 > 0.0)) & (t31 & t32 & (t1 > 0.0))
+    t35 = _if_resolved(t10 - (2.0 * t16 - 2.0 * t17), t33, t34)
     return (
-        _like(t34, p[0]),
+        _like(t35, p[0]),
     )
 
 
@@ -590,50 +591,51 @@ def _dual_close_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, 
     t7 = 1.0 - t6
     t8 = p_i - q_i
     t9 = _total(t8)
-    t10 = (-t9) * _reciprocal(t7)
-    t11 = _sqrt(t7)
-    t12 = (0.5 * t10) * t11
-    t13 = t8 * _reciprocal(q_i)
-    t14 = _sqrt(q_i)
-    t15 = (0.5 * t13) * t14
-    t16 = _total(t15)
-    t17 = _total(t14)
-    t18 = t17 + t11
-    t19 = _reciprocal(t18)
-    t20 = (t12 + t16) * t19
-    t21 = 2.0 * t20
-    t22 = _log1p(t21)
-    t23 = _log(p_i)
-    t24 = _log_remainder(t13, t23 - _log(q_i))
-    t25 = -_log(q_i)
-    t26 = 0.5 * _steadier(t13, t24, t23, t25)
-    t27 = _sqrt(p_i)
-    t28 = _exp_remainder(t26, t14, t27)
-    t29 = _steadier(t26 * t14, t28, t27, -t14)
-    t30 = _total(_steadier((0.5 * t24) * t14, t28, t29, -t15))
-    t31 = -t2
-    t32 = _log1p(t31)
-    t33 = -t6
-    t34 = _log_remainder(t10, t32 - _log1p(t33))
-    t35 = -_log1p(t33)
-    t36 = 0.5 * _steadier(t10, t34, t32, t35)
-    t37 = _sqrt(t3)
-    t38 = _exp_remainder(t36, t11, t37)
-    t39 = _steadier(t36 * t11, t38, t37, -t11)
-    t40 = _total(t29)
-    t41 = (t40 + t39) * t19
-    t42 = _total(t27)
-    t43 = _log(t42 + t37)
-    t44 = _log_remainder(t41, t43 - _log(t18))
-    t45 = -_log(t18)
-    t46 = _steadier(t41, t44, t43, t45)
-    t47 = (t30 + _steadier((0.5 * t34) * t11, t38, t39, -t12)) * t19
-    t48 = -(2.0 * _steadier(t47, t44, t46, -t20))
-    t49 = _steadier(_log_remainder(t21, t22), t48, t22, -(2.0 * t46))
-    t50 = (t0 & t1 & (t3 > 0.0)) & (t4 & t5 & (t7 > 0.0))
-    t51 = _if_inside(t50, _if_paired(t21, _where(t49 < 0.0, 0.0, t49)))
+    t10 = _reciprocal(t7)
+    t11 = t9 * t10
+    t12 = _sqrt(t7)
+    t13 = (-0.5 * t11) * t12
+    t14 = t8 * _reciprocal(q_i)
+    t15 = _sqrt(q_i)
+    t16 = (0.5 * t14) * t15
+    t17 = _total(t16)
+    t18 = _total(t15)
+    t19 = t18 + t12
+    t20 = _reciprocal(t19)
+    t21 = (t13 + t17) * t20
+    t22 = 2.0 * t21
+    t23 = _log1p(t22)
+    t24 = _log(p_i)
+    t25 = _log_remainder(t14, t24 - _log(q_i))
+    t26 = -_log(q_i)
+    t27 = 0.5 * _steadier(t14, t25, t24, t26)
+    t28 = _sqrt(p_i)
+    t29 = _exp_remainder(t27, t15, t28)
+    t30 = _steadier(t27 * t15, t29, t28, -t15)
+    t31 = _total(_steadier((0.5 * t25) * t15, t29, t30, -t16))
+    t32 = -t2
+    t33 = _log1p(t32)
+    t34 = -t6
+    t35 = _log_remainder(-t11, t33 - _log1p(t34))
+    t36 = -_log1p(t34)
+    t37 = 0.5 * _steadier(-t9 * t10, t35, t33, t36)
+    t38 = _sqrt(t3)
+    t39 = _exp_remainder(t37, t12, t38)
+    t40 = _steadier(t37 * t12, t39, t38, -t12)
+    t41 = _total(t30)
+    t42 = (t41 + t40) * t20
+    t43 = _total(t28)
+    t44 = _log(t43 + t38)
+    t45 = _log_remainder(t42, t44 - _log(t19))
+    t46 = -_log(t19)
+    t47 = _steadier(t42, t45, t44, t46)
+    t48 = (t31 + _steadier((0.5 * t35) * t12, t39, t40, -t13)) * t20
+    t49 = -(2.0 * _steadier(t48, t45, t47, -t21))
+    t50 = _steadier(_log_remainder(t22, t23), t49, t23, -(2.0 * t47))
+    t51 = (t0 & t1 & (t3 > 0.0)) & (t4 & t5 & (t7 > 0.0))
+    t52 = _if_inside(t51, _if_paired(t22, _where(t50 < 0.0, 0.0, t50)))
     return (
-        _like(t51, p[0]),
+        _like(t52, p[0]),
     )
 
 
@@ -732,10 +734,10 @@ def _dual_connection(point: Array, u: Array, v: Array, parameters: Any) -> tuple
     t21 = t2 * (2.0 * t17 * t4 * t11)
     t22 = t20 + t21 + t19 + u_i * t5 * (t4 * t7) + u_i * t5 * (t4 * t10)
     t23 = t16 + t22
-    t24 = u_i * t5 * (-t17 * t12 * t7)
-    t25 = v_i * t5 * (-t17 * t11 * t7)
+    t24 = u_i * t5 * (t17 * t12 * t7)
+    t25 = v_i * t5 * (t17 * t11 * t7)
     t26 = v_i * t5 * (t3 * t10)
-    t27 = t24 + v_i * t5 * (t3 * t7) + t26 + t25 - u_i * t5 * t12
+    t27 = v_i * t5 * (t3 * t7) + t26 - t24 - u_i * t5 * t12 - t25
     t28 = _square(t7)
     t29 = t5 * t0
     t30 = -3.0 * t6 - t3 * t12 * t13 - t4 * t11 * t13 - 3.0 * t17 * t6 * t7
@@ -1169,7 +1171,8 @@ def _projection_on_flat(
     shape, targets = _rows(**{name: given})
     with _quietly():
         side = _bind(targets.shape[1], parameters, dual=name == "theta")
-        results = _project(side, targets, *_flat(*flat, side.size), max_steps)
+        origin, basis = _flat(flat[0], flat[1], side.size)
+        results = _project(side, targets, origin, basis, max_steps)
     _report(results[-1], on_failure, side.other, name, targets, shape)
     return _as_projection(side, results, shape)
 
@@ -1255,12 +1258,16 @@ def _complement(theta: ArrayLike, basis: ArrayLike, dual: bool, parameters: dict
 
 
 def dual_complement(theta: ArrayLike, basis: ArrayLike, **parameters: Any) -> Flat:
-    """The η-flat of the points whose dual projection is θ, on the θ-flat through it with this basis."""
+    """The η-flat of the points whose dual projection is θ, on the θ-flat through it with this
+    basis.
+    """
     return _complement(theta, basis, False, parameters)
 
 
 def primal_complement(theta: ArrayLike, basis: ArrayLike, **parameters: Any) -> Flat:
-    """The θ-flat of the points whose primal projection is θ, on the η-flat through it with this basis."""
+    """The θ-flat of the points whose primal projection is θ, on the η-flat through it with this
+    basis.
+    """
     return _complement(theta, basis, True, parameters)
 
 
@@ -1454,7 +1461,8 @@ def _projection_on_polytope(
     matrix, bound = _points("matrix", faces[0], targets.shape[1]), _real("bound", faces[1])
     if matrix.ndim != 2 or bound.shape != matrix.shape[:1] or not len(bound):
         raise DomainError(
-            f"matrix and bound must have shapes (m, d) and (m,), not {matrix.shape} and {bound.shape}"
+            f"matrix and bound must have shapes (m, d) and (m,), not {matrix.shape} and "
+            f"{bound.shape}"
         )
     if not (
         np.isfinite(matrix).all() and np.isfinite(bound).all() and np.any(matrix, axis=1).all()
@@ -1502,7 +1510,7 @@ _STARTS = 3
 
 
 class LocalProjection(NamedTuple):
-    """The fields of a `Projection`, and `local`: true where a nearer point has not been ruled out."""
+    """The fields of a `Projection`, and `local`: true where a nearer point is not ruled out."""
 
     theta: Array
     eta: Array
@@ -1696,7 +1704,7 @@ def fit_pca(
         weights: One for each row.
         n_init: The number of starts.
         tol: The fit ends when a step would gain less than this share of the loss. By default
-            that is 1e-13, or 1e-20 for a table of up to 20,000 entries, where steps cost little.
+            that is 1e-20 up to 20,000 entries, 1e-13 up to 500,000, and 1e-10 beyond.
         max_iter: The most steps of the flat.
         seed: For the starts. The same seed gives the same fit.
         callback: Called with the number and the objective of each step, of every start.
@@ -1707,7 +1715,8 @@ def fit_pca(
         k = _count("n_components", n_components, 0, side.size)
         n_init, max_iter = _count("n_init", n_init, 1), _count("max_iter", max_iter, 1)
         if tol is None:
-            tol = 1e-20 if rows.shape[0] * side.size <= 20_000 else 1e-13
+            entries = rows.shape[0] * side.size
+            tol = 1e-20 if entries <= 20_000 else 1e-13 if entries <= 500_000 else 1e-10
         weight, conjugates, total, on_boundary = _survey_rows(side, rows)
         mean = _interior(side, total / weight)
         if on_boundary:
@@ -1894,8 +1903,7 @@ def _canonical(
     origin = frame[0] + shift @ frame[1:]
     coordinates -= shift
     denominators = 1.0 + coordinates @ _slope(side, np.vstack([origin, frame[1:]]))
-    # With Rᵀ R the metric of the basis, u Rᵀ are coordinates in an orthonormal one.
-    change = np.linalg.qr(_Tangent(side, origin).whiten(frame[1:]).T, mode="r").T
+    change = _Tangent(side, origin).to_orthonormal(frame[1:])
     shares = weights / weights.sum()
     centred = coordinates / denominators[:, None] @ change
     centred -= shares @ centred
@@ -2184,8 +2192,8 @@ def _require_finite(finite: Array, what: str, shape: tuple[int, ...]) -> None:
 # --------------------------------------------------------------------------------------------------
 # Damped Newton search, with its own step length, stopping test and status for each row.
 #
-# Each step is Δ = −g⁻¹∇f, taken as Δ/(1 − α Dφ·Δ). That follows the geodesic to second order, so
-# the iterates do not depend on which projective chart the coordinates are.
+# Each step is Δ = −g⁻¹∇f, taken as Δ/(1 − α Dφ·Δ). That follows the geodesic to second order,
+# so the iterates do not depend on which projective chart the coordinates are.
 
 _IDLE_STEPS = 200.0
 
@@ -2286,6 +2294,9 @@ def _judge(
     status = _where(running, _where(converged, _CONVERGED, status), search.status)
 
     shorter = _where(started | (length > 0.1), length * _maximum(0.5 * length, 0.125), 0.0)
+    # Where the curvature has underflowed, a step can be too long by a factor of 1e300.
+    within = 4.0 * search.travel / search.stride
+    shorter = _where(within > 0.0, _minimum(shorter, within), shorter)
     following = _Search(
         status,
         _where(status == _RUNNING, _where(accepted, 1.0, _minimum(shorter, 0.5)), 0.0),
@@ -2355,7 +2366,9 @@ def _solve_positive(matrix: Array, right: Array) -> Array:
 
 
 # --------------------------------------------------------------------------------------------------
-# A potential near some points: g = diag(diagonal) + factorsᵀ·core·factors, Dφ = weights·factors.
+# A potential near some points.
+#
+# g = diag(diagonal) + factorsᵀ·core·factors, and Dφ = weights·factors.
 
 
 class _Local(NamedTuple):
@@ -2399,13 +2412,15 @@ class _Local(NamedTuple):
             form = form + row[:, None] * pushed
         return _combine(self.weights, across), form
 
-    def plus(self, weight: Array, other: "_Local") -> "_Local":
+    def plus(self, weight: Array, other: _Local) -> _Local:
         """The sum with a multiple of another potential."""
         gap = xp.zeros((len(self.core), len(other.core), self.value.shape[0]))
         top = xp.concatenate([self.core, gap], axis=1)
         bottom = xp.concatenate([gap.swapaxes(0, 1), weight * other.core], axis=1)
         return _Local(
-            *(own + weight * added for own, added in zip(self[:3], other[:3])),
+            self.value + weight * other.value,
+            self.magnitude + weight * other.magnitude,
+            self.diagonal + weight * other.diagonal,
             xp.concatenate([self.factors, other.factors]),
             xp.concatenate([self.weights, weight * other.weights]),
             xp.concatenate([top, bottom]),
@@ -2454,7 +2469,7 @@ class _Side:
         self.name, self.size, self.parameters, self.alpha = name, size, parameters, alpha
 
     @property
-    def other(self) -> "_Side":
+    def other(self) -> _Side:
         """The conjugate side."""
         name = "dual" if self.name == "primal" else "primal"
         return _side(name, self.size, self.parameters, self.alpha)
@@ -2465,9 +2480,9 @@ class _Side:
 
     def local(self, points: Array, name: str = "local") -> _Local:
         """The potential, or the barrier of its domain, to second order."""
-        *rest, core = self.kernel(name, points)
-        rank = len(rest[-1])
-        return _Local(*rest, core.reshape(rank, rank, points.shape[1]))
+        near = _Local(*self.kernel(name, points))
+        rank = len(near.weights)
+        return near._replace(core=near.core.reshape(rank, rank, points.shape[1]))
 
     def apply(self, name: str, *rows: Array) -> tuple[Array, ...]:
         """Run a formula on any number of rows."""
@@ -2712,7 +2727,12 @@ def _cross(side: _Side, origin: Array, basis: Array, u: Array, offset: Array, co
         value = linear + 0.5 * (stiffness * gap * gap).sum(axis=0) - near.value
         decrement = (descent * step).sum(axis=0)
         return _Trial(
-            value, xp.abs(linear) + near.magnitude, decrement, xp.abs(step).max(axis=0), step, 0.0 * value
+            value,
+            xp.abs(linear) + near.magnitude,
+            decrement,
+            xp.abs(step).max(axis=0),
+            step,
+            0.0 * value,
         )
 
     def status(u: Array, offset: Array, cost: Array, weight: Array) -> Array:
@@ -2831,10 +2851,15 @@ def _project(
 
     def block(rows: Array) -> tuple[Array, ...]:
         found = _nearest_on_flat(side, rows, frame, max_steps)
-        images, coordinates = side.apply("map", found.points)[0], xp.dot(found.coordinates, change)
+        images, coordinates = side.apply("map", found.points)[0], _mixed(found.coordinates, change)
         return found.points, images, start + coordinates, *_conclude(side, rows, found)
 
     return _in_blocks(block, targets)
+
+
+def _mixed(coordinates: Array, change: Array) -> Array:
+    """coordinates @ change. For one column, BLAS would start threads that fight with ours."""
+    return coordinates * change if len(change) == 1 else coordinates @ change
 
 
 def _working_frame(side: _Side, origin: Array, basis: Array) -> tuple[Array, Array]:
@@ -2944,7 +2969,7 @@ class Rows:
         ]
 
     @classmethod
-    def of_targets(cls, targets: Array, weights: Array) -> "Rows":
+    def of_targets(cls, targets: Array, weights: Array) -> Rows:
         """Rows that a task has already converted."""
         rows = cls(targets, weights)
         for block in rows.state:
@@ -3172,7 +3197,9 @@ class _Descent:
 
     def _line_search(self, level: _Level, direction: Array) -> _Level | None:
         length = 1.0
-        while length > 1e-12:
+        # A column whose curvature has all but underflowed can ask for an enormous step.
+        while length * self.gain > 0.01 * level.noise or length > 1e-3:
+            length *= 0.03 if length < 1e-4 else 1.0
             trial = self._evaluate(level.point + length * direction, length * self.gain)
             if trial is None:
                 length *= 0.3
@@ -3264,6 +3291,10 @@ class _Tangent:
         """The same for covectors."""
         return self.stretch(covectors / self.scale, self.stiffness**-0.5)
 
+    def to_orthonormal(self, basis: Array) -> Array:
+        """The matrix that takes coordinates in a basis to coordinates in an orthonormal one."""
+        return np.transpose(np.linalg.qr(self.whiten(basis).T, mode="r"))
+
     def colour(self, whitened: Array) -> Array:
         """Undo `whiten`."""
         return self.stretch(whitened, self.stiffness**-0.5) / self.scale
@@ -3282,6 +3313,14 @@ def _apex(side: _Side, point: Array) -> Array | None:
     lengths = np.linalg.lstsq(rays, gap * here.scale, rcond=1e-9)[0]
     meet = np.abs(rays @ lengths - gap * here.scale).max() < 1e-9
     return point + lengths[0] * here.axes[0] / here.scale if meet else None
+
+
+def _reach(side: _Side, point: Array) -> Array:
+    """How far each coordinate can move before its curvature changes by a factor of e³."""
+    here = _Tangent(side, point).scale
+    gap = 1e-7 * np.where(np.arange(side.size) % 2, 1.0, -1.0) / here
+    rate = np.abs(2.0 * np.log(_Tangent(side, point + gap).scale / here) / gap)
+    return np.where(rate > 0.0, 3.0 / rate, _INF)
 
 
 class _SubspaceLoss:
@@ -3303,7 +3342,7 @@ class _SubspaceLoss:
         self._radiates, self._apex = apex is not None, np.zeros(side.size) if apex is None else apex
         self.frame, self.start = frame, np.hstack([self._first, frame - self._first * self._apex])
         self._gauge, self._swept_gauge = np.eye(len(frame)), None
-        self._pairs = np.triu_indices(len(frame))
+        self._pairs, self._reach = np.triu_indices(len(frame)), _reach(side, frame[0])
         self._best, self._scale = _INF, _INF
 
     def regauge(self, gauge: Array | None = None) -> Array | None:
@@ -3335,18 +3374,26 @@ class _SubspaceLoss:
             self._best, self._scale = loss, 0.01 * max(loss, noise)
             change = np.eye(len(frame))
             change[0] = mean / mean[0]
-            change[1:, 1:] = np.linalg.inv(np.linalg.qr(tangent.whiten(frame[1:]).T, mode="r")).T
+            change[1:, 1:] = np.linalg.inv(tangent.to_orthonormal(frame[1:]))
             self._gauge, self.frame = change @ gauge, change @ frame
         gradient = np.column_stack([-(gradient @ ray) * self._radiates, gradient])
-        precondition = self._preconditioner(tangent, packed, moments, ray, np.linalg.inv(gauge))
+        precondition = self._preconditioner(
+            tangent, (gradient[:, 1:], packed, moments), ray, np.linalg.inv(gauge)
+        )
         return _Level(point, loss, noise, gauge.T @ gradient, precondition)
 
     def _preconditioner(
-        self, tangent: _Tangent, packed: Array, moments: Array, ray: Array, back: Array
+        self, tangent: _Tangent, sums: tuple[Array, ...], ray: Array, back: Array
     ) -> Callable[[Array], Array]:
+        gradient, packed, moments = sums
         blocks = np.empty((len(ray), *moments.shape))
         blocks[:, *self._pairs] = blocks[:, *self._pairs[::-1]] = packed.T
         inverses, soft = _inverse(blocks), _inverse(moments[None])[0]
+        # Where a curvature has all but underflowed, Newton's step for that column is far too long.
+        lengths = np.sqrt(
+            np.einsum("aj,jab,bj->j", gradient, inverses, gradient) / (packed[0] + 1e-200)
+        )
+        inverses /= np.fmax(lengths / self._reach, 1.0)[:, None, None]
         damping = np.maximum(tangent.stiffness, 1.0) ** -0.5
         softness = np.maximum(1.0 / tangent.stiffness - 1.0, 0.0)
         radial = softness[0] / np.sum((ray * tangent.scale) ** 2) if self._radiates else 0.0

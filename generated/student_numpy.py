@@ -361,9 +361,9 @@ def _primal_close_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array
     t5 = p_2 - q_2
     t6 = _reciprocal(q_2)
     t7 = t5 * t6
-    t8 = -t5 * _square(t6)
-    t9 = p_1 - q_1
-    t10 = t8 * t2 + (2.0 * q_1 * t9) * t6
+    t8 = p_1 - q_1
+    t9 = _square(t6)
+    t10 = (2.0 * q_1 * t8) * t6 - (t5 * t9) * t2
     t11 = _reciprocal(1.0 - 0.125 * t6 * t2)
     t12 = (-0.125 * t10) * t11
     t13 = 0.5 * ((0.5 * t7) + (1.5 * t12))
@@ -372,10 +372,10 @@ def _primal_close_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array
     t16 = _log_remainder(t7, t15 - _log(q_2))
     t17 = _reciprocal(p_2)
     t18 = t17 * _square(t7)
-    t19 = _steadier(p_1 * t9, q_1 * t9, t0, -t2)
-    t20 = _steadier(t8, t18, t17, -t6)
+    t19 = _steadier(p_1 * t8, q_1 * t8, t0, -t2)
+    t20 = _steadier(-t5 * t9, t18, t17, -t6)
     t21 = _steadier(t17 * t19, t2 * t20, t17 * t0, -(t6 * t2))
-    t22 = _steadier(t18 * t2 + t6 * _square(t9), t19 * t20, t21, -t10)
+    t22 = _steadier(t18 * t2 + t6 * _square(t8), t19 * t20, t21, -t10)
     t23 = (-0.125 * t21) * t11
     t24 = _log1p(-0.125 * t17 * t0)
     t25 = -0.125 * t6 * t2
@@ -559,18 +559,17 @@ def _dual_extended(point: Array, parameters: Any) -> tuple[Array, ...]:
     t0 = _square(point_1)
     t1 = _snap(point_2 - t0, point_2 + t0)
     t2 = _log(t1)
-    t3 = 0.5 * t2 + 3.5 * _log_or_zero(2.0) - 1.5 * _log_or_zero(3.0)
-    t4 = 0.5 * (1.0 + _absolute(t2))
-    t5 = t4 + 1.5 * _absolute(_log_or_zero(3.0)) + 3.5 * _absolute(_log_or_zero(2.0))
-    t6 = _absolute(point_1) < _INF
-    t7 = point_2 < _INF
-    t8 = _absolute(t3) < _INF
-    t9 = _where(t6 & t7 & t8 & (point_2 >= 0.0) & (t1 >= 0.0), 0.0, -1.0)
-    t10 = _where(t6 & t7 & t8 & (point_2 > 0.0) & (t1 > 0.0), 1.0, t9)
+    t3 = 0.778096698957644 + 0.5 * t2
+    t4 = 4.0739335649619735 + 0.5 * (1.0 + _absolute(t2))
+    t5 = _absolute(point_1) < _INF
+    t6 = point_2 < _INF
+    t7 = _absolute(t3) < _INF
+    t8 = _where(t5 & t6 & t7 & (point_2 >= 0.0) & (t1 >= 0.0), 0.0, -1.0)
+    t9 = _where(t5 & t6 & t7 & (point_2 > 0.0) & (t1 > 0.0), 1.0, t8)
     return (
         _like(t3, point[0]),
-        _like(t5, point[0]),
-        _like(t10, point[0]),
+        _like(t4, point[0]),
+        _like(t9, point[0]),
     )
 
 
@@ -600,24 +599,24 @@ def _dual_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]:
     t1 = q_2 - t0
     t2 = _reciprocal(t1)
     t3 = (0.5 * t2) * (p_2 - q_2)
-    t4 = (-q_1 * t2) * (p_1 - q_1)
-    t5 = 0.5 * (t3 + t4)
-    t6 = _if_paired(t5, 2.0 * _log1p(t5))
-    t7 = _square(p_1)
-    t8 = p_2 - t7
-    t9 = _log(t8)
-    t10 = _log(t1)
-    t11 = p_2 + t7
-    t12 = t11 * _reciprocal(_maximum(_absolute(t8), 1e-30 + 1e-16 * t11))
-    t13 = q_2 + t0
-    t14 = t13 * _reciprocal(_maximum(_absolute(t1), 1e-30 + 1e-16 * t13))
-    t15 = _absolute((_absolute(t3) + _absolute(t4)) * _reciprocal(1.0 + t5))
-    t16 = 0.5 * (t14 + _absolute(t10))
-    t17 = 0.5 * (t12 + _absolute(t9))
-    t18 = (_absolute(p_1) < _INF) & (p_2 < _INF) & (p_2 > 0.0) & (t8 > 0.0)
+    t4 = 0.5 * (t3 - ((q_1 * t2) * (p_1 - q_1)))
+    t5 = _if_paired(t4, 2.0 * _log1p(t4))
+    t6 = _square(p_1)
+    t7 = p_2 - t6
+    t8 = _log(t7)
+    t9 = _log(t1)
+    t10 = p_2 + t6
+    t11 = t10 * _reciprocal(_maximum(_absolute(t7), 1e-30 + 1e-16 * t10))
+    t12 = q_2 + t0
+    t13 = t12 * _reciprocal(_maximum(_absolute(t1), 1e-30 + 1e-16 * t12))
+    t14 = -((q_1 * t2) * (p_1 - q_1))
+    t15 = _absolute((_absolute(t14) + _absolute(t3)) * _reciprocal(1.0 + t4))
+    t16 = 0.5 * (t11 + _absolute(t8))
+    t17 = 0.5 * (t13 + _absolute(t9))
+    t18 = (_absolute(p_1) < _INF) & (p_2 < _INF) & (p_2 > 0.0) & (t7 > 0.0)
     t19 = (_absolute(q_1) < _INF) & (q_2 < _INF) & (q_2 > 0.0) & (t1 > 0.0)
-    t20 = 8.147867129923947 + t17 + t16 + t15 + _absolute(t6)
-    t21 = _if_resolved(t6 - (0.5 * t9 - 0.5 * t10), t20, t18 & t19)
+    t20 = 8.147867129923947 + t16 + t17 + t15 + _absolute(t5)
+    t21 = _if_resolved(t5 - (0.5 * t8 - 0.5 * t9), t20, t18 & t19)
     return (
         _like(t21, p[0]),
     )
@@ -634,19 +633,19 @@ def _dual_close_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, 
     t2 = q_2 - _square(q_1)
     t3 = (_absolute(p_1) < _INF) & (p_2 < _INF) & (p_2 > 0.0) & (t1 > 0.0)
     t4 = (_absolute(q_1) < _INF) & (q_2 < _INF) & (q_2 > 0.0) & (t2 > 0.0)
-    t5 = p_1 - q_1
-    t6 = p_2 - q_2
+    t5 = p_2 - q_2
+    t6 = p_1 - q_1
     t7 = _reciprocal(t2)
-    t8 = ((-(2.0 * q_1 * t5)) + t6) * t7
+    t8 = (t5 - (2.0 * q_1 * t6)) * t7
     t9 = 0.5 * (0.5 * t8)
     t10 = _log1p(t9)
     t11 = -_square(q_1)
-    t12 = ((-_steadier(p_1 * t5, q_1 * t5, t0, t11)) + t6) * t7
+    t12 = (t5 - _steadier(p_1 * t6, q_1 * t6, t0, t11)) * t7
     t13 = _log(t1)
     t14 = _log_remainder(t12, t13 - _log(t2))
     t15 = -_log(t2)
     t16 = _steadier(t12, t14, t13, t15)
-    t17 = -(0.5 * _steadier((-_square(t5)) * t7, t14, t16, -t8))
+    t17 = -(0.5 * _steadier(-t7 * _square(t6), t14, t16, -t8))
     t18 = 2.0 * _log_remainder(t9, t10)
     t19 = _steadier(t18, t17, 2.0 * t10, -(0.5 * t16))
     t20 = _if_inside(t3 & t4, _if_paired(t9, _where(t19 < 0.0, 0.0, t19)))
@@ -1166,7 +1165,8 @@ def _projection_on_flat(
     shape, targets = _rows(**{name: given})
     with _quietly():
         side = _bind(targets.shape[1], parameters, dual=name == "theta")
-        results = _project(side, targets, *_flat(*flat, side.size), max_steps)
+        origin, basis = _flat(flat[0], flat[1], side.size)
+        results = _project(side, targets, origin, basis, max_steps)
     _report(results[-1], on_failure, side.other, name, targets, shape)
     return _as_projection(side, results, shape)
 
@@ -1252,12 +1252,16 @@ def _complement(theta: ArrayLike, basis: ArrayLike, dual: bool, parameters: dict
 
 
 def dual_complement(theta: ArrayLike, basis: ArrayLike, **parameters: Any) -> Flat:
-    """The η-flat of the points whose dual projection is θ, on the θ-flat through it with this basis."""
+    """The η-flat of the points whose dual projection is θ, on the θ-flat through it with this
+    basis.
+    """
     return _complement(theta, basis, False, parameters)
 
 
 def primal_complement(theta: ArrayLike, basis: ArrayLike, **parameters: Any) -> Flat:
-    """The θ-flat of the points whose primal projection is θ, on the η-flat through it with this basis."""
+    """The θ-flat of the points whose primal projection is θ, on the η-flat through it with this
+    basis.
+    """
     return _complement(theta, basis, True, parameters)
 
 
@@ -1451,7 +1455,8 @@ def _projection_on_polytope(
     matrix, bound = _points("matrix", faces[0], targets.shape[1]), _real("bound", faces[1])
     if matrix.ndim != 2 or bound.shape != matrix.shape[:1] or not len(bound):
         raise DomainError(
-            f"matrix and bound must have shapes (m, d) and (m,), not {matrix.shape} and {bound.shape}"
+            f"matrix and bound must have shapes (m, d) and (m,), not {matrix.shape} and "
+            f"{bound.shape}"
         )
     if not (
         np.isfinite(matrix).all() and np.isfinite(bound).all() and np.any(matrix, axis=1).all()
@@ -1499,7 +1504,7 @@ _STARTS = 3
 
 
 class LocalProjection(NamedTuple):
-    """The fields of a `Projection`, and `local`: true where a nearer point has not been ruled out."""
+    """The fields of a `Projection`, and `local`: true where a nearer point is not ruled out."""
 
     theta: Array
     eta: Array
@@ -1693,7 +1698,7 @@ def fit_pca(
         weights: One for each row.
         n_init: The number of starts.
         tol: The fit ends when a step would gain less than this share of the loss. By default
-            that is 1e-13, or 1e-20 for a table of up to 20,000 entries, where steps cost little.
+            that is 1e-20 up to 20,000 entries, 1e-13 up to 500,000, and 1e-10 beyond.
         max_iter: The most steps of the flat.
         seed: For the starts. The same seed gives the same fit.
         callback: Called with the number and the objective of each step, of every start.
@@ -1704,7 +1709,8 @@ def fit_pca(
         k = _count("n_components", n_components, 0, side.size)
         n_init, max_iter = _count("n_init", n_init, 1), _count("max_iter", max_iter, 1)
         if tol is None:
-            tol = 1e-20 if rows.shape[0] * side.size <= 20_000 else 1e-13
+            entries = rows.shape[0] * side.size
+            tol = 1e-20 if entries <= 20_000 else 1e-13 if entries <= 500_000 else 1e-10
         weight, conjugates, total, on_boundary = _survey_rows(side, rows)
         mean = _interior(side, total / weight)
         if on_boundary:
@@ -1891,8 +1897,7 @@ def _canonical(
     origin = frame[0] + shift @ frame[1:]
     coordinates -= shift
     denominators = 1.0 + coordinates @ _slope(side, np.vstack([origin, frame[1:]]))
-    # With Rᵀ R the metric of the basis, u Rᵀ are coordinates in an orthonormal one.
-    change = np.linalg.qr(_Tangent(side, origin).whiten(frame[1:]).T, mode="r").T
+    change = _Tangent(side, origin).to_orthonormal(frame[1:])
     shares = weights / weights.sum()
     centred = coordinates / denominators[:, None] @ change
     centred -= shares @ centred
@@ -1997,11 +2002,6 @@ def _pairing(alpha: Array, product: Array) -> Array:
 def _snap(margin: Array, magnitude: Array) -> Array:
     """Read a margin that is within rounding of zero as zero: 1 − 0.3 − 0.7 is on the boundary."""
     return _where(_absolute(margin) <= 8.0 * _epsilon() * magnitude, 0.0, margin)
-
-
-@_portable
-def _log_or_zero(x: Array) -> Array:
-    return _log(_where(x == 0.0, 1.0, x))
 
 
 @_portable
@@ -2169,8 +2169,8 @@ def _require_finite(finite: Array, what: str, shape: tuple[int, ...]) -> None:
 # --------------------------------------------------------------------------------------------------
 # Damped Newton search, with its own step length, stopping test and status for each row.
 #
-# Each step is Δ = −g⁻¹∇f, taken as Δ/(1 − α Dφ·Δ). That follows the geodesic to second order, so
-# the iterates do not depend on which projective chart the coordinates are.
+# Each step is Δ = −g⁻¹∇f, taken as Δ/(1 − α Dφ·Δ). That follows the geodesic to second order,
+# so the iterates do not depend on which projective chart the coordinates are.
 
 _IDLE_STEPS = 200.0
 
@@ -2271,6 +2271,9 @@ def _judge(
     status = _where(running, _where(converged, _CONVERGED, status), search.status)
 
     shorter = _where(started | (length > 0.1), length * _maximum(0.5 * length, 0.125), 0.0)
+    # Where the curvature has underflowed, a step can be too long by a factor of 1e300.
+    within = 4.0 * search.travel / search.stride
+    shorter = _where(within > 0.0, _minimum(shorter, within), shorter)
     following = _Search(
         status,
         _where(status == _RUNNING, _where(accepted, 1.0, _minimum(shorter, 0.5)), 0.0),
@@ -2340,7 +2343,9 @@ def _solve_positive(matrix: Array, right: Array) -> Array:
 
 
 # --------------------------------------------------------------------------------------------------
-# A potential near some points: g = diag(diagonal) + factorsᵀ·core·factors, Dφ = weights·factors.
+# A potential near some points.
+#
+# g = diag(diagonal) + factorsᵀ·core·factors, and Dφ = weights·factors.
 
 
 class _Local(NamedTuple):
@@ -2384,13 +2389,15 @@ class _Local(NamedTuple):
             form = form + row[:, None] * pushed
         return _combine(self.weights, across), form
 
-    def plus(self, weight: Array, other: "_Local") -> "_Local":
+    def plus(self, weight: Array, other: _Local) -> _Local:
         """The sum with a multiple of another potential."""
         gap = xp.zeros((len(self.core), len(other.core), self.value.shape[0]))
         top = xp.concatenate([self.core, gap], axis=1)
         bottom = xp.concatenate([gap.swapaxes(0, 1), weight * other.core], axis=1)
         return _Local(
-            *(own + weight * added for own, added in zip(self[:3], other[:3])),
+            self.value + weight * other.value,
+            self.magnitude + weight * other.magnitude,
+            self.diagonal + weight * other.diagonal,
             xp.concatenate([self.factors, other.factors]),
             xp.concatenate([self.weights, weight * other.weights]),
             xp.concatenate([top, bottom]),
@@ -2439,7 +2446,7 @@ class _Side:
         self.name, self.size, self.parameters, self.alpha = name, size, parameters, alpha
 
     @property
-    def other(self) -> "_Side":
+    def other(self) -> _Side:
         """The conjugate side."""
         name = "dual" if self.name == "primal" else "primal"
         return _side(name, self.size, self.parameters, self.alpha)
@@ -2450,9 +2457,9 @@ class _Side:
 
     def local(self, points: Array, name: str = "local") -> _Local:
         """The potential, or the barrier of its domain, to second order."""
-        *rest, core = self.kernel(name, points)
-        rank = len(rest[-1])
-        return _Local(*rest, core.reshape(rank, rank, points.shape[1]))
+        near = _Local(*self.kernel(name, points))
+        rank = len(near.weights)
+        return near._replace(core=near.core.reshape(rank, rank, points.shape[1]))
 
     def apply(self, name: str, *rows: Array) -> tuple[Array, ...]:
         """Run a formula on any number of rows."""
@@ -2697,7 +2704,12 @@ def _cross(side: _Side, origin: Array, basis: Array, u: Array, offset: Array, co
         value = linear + 0.5 * (stiffness * gap * gap).sum(axis=0) - near.value
         decrement = (descent * step).sum(axis=0)
         return _Trial(
-            value, xp.abs(linear) + near.magnitude, decrement, xp.abs(step).max(axis=0), step, 0.0 * value
+            value,
+            xp.abs(linear) + near.magnitude,
+            decrement,
+            xp.abs(step).max(axis=0),
+            step,
+            0.0 * value,
         )
 
     def status(u: Array, offset: Array, cost: Array, weight: Array) -> Array:
@@ -2816,10 +2828,15 @@ def _project(
 
     def block(rows: Array) -> tuple[Array, ...]:
         found = _nearest_on_flat(side, rows, frame, max_steps)
-        images, coordinates = side.apply("map", found.points)[0], xp.dot(found.coordinates, change)
+        images, coordinates = side.apply("map", found.points)[0], _mixed(found.coordinates, change)
         return found.points, images, start + coordinates, *_conclude(side, rows, found)
 
     return _in_blocks(block, targets)
+
+
+def _mixed(coordinates: Array, change: Array) -> Array:
+    """coordinates @ change. For one column, BLAS would start threads that fight with ours."""
+    return coordinates * change if len(change) == 1 else coordinates @ change
 
 
 def _working_frame(side: _Side, origin: Array, basis: Array) -> tuple[Array, Array]:
@@ -2929,7 +2946,7 @@ class Rows:
         ]
 
     @classmethod
-    def of_targets(cls, targets: Array, weights: Array) -> "Rows":
+    def of_targets(cls, targets: Array, weights: Array) -> Rows:
         """Rows that a task has already converted."""
         rows = cls(targets, weights)
         for block in rows.state:
@@ -3157,7 +3174,9 @@ class _Descent:
 
     def _line_search(self, level: _Level, direction: Array) -> _Level | None:
         length = 1.0
-        while length > 1e-12:
+        # A column whose curvature has all but underflowed can ask for an enormous step.
+        while length * self.gain > 0.01 * level.noise or length > 1e-3:
+            length *= 0.03 if length < 1e-4 else 1.0
             trial = self._evaluate(level.point + length * direction, length * self.gain)
             if trial is None:
                 length *= 0.3
@@ -3249,6 +3268,10 @@ class _Tangent:
         """The same for covectors."""
         return self.stretch(covectors / self.scale, self.stiffness**-0.5)
 
+    def to_orthonormal(self, basis: Array) -> Array:
+        """The matrix that takes coordinates in a basis to coordinates in an orthonormal one."""
+        return np.transpose(np.linalg.qr(self.whiten(basis).T, mode="r"))
+
     def colour(self, whitened: Array) -> Array:
         """Undo `whiten`."""
         return self.stretch(whitened, self.stiffness**-0.5) / self.scale
@@ -3267,6 +3290,14 @@ def _apex(side: _Side, point: Array) -> Array | None:
     lengths = np.linalg.lstsq(rays, gap * here.scale, rcond=1e-9)[0]
     meet = np.abs(rays @ lengths - gap * here.scale).max() < 1e-9
     return point + lengths[0] * here.axes[0] / here.scale if meet else None
+
+
+def _reach(side: _Side, point: Array) -> Array:
+    """How far each coordinate can move before its curvature changes by a factor of e³."""
+    here = _Tangent(side, point).scale
+    gap = 1e-7 * np.where(np.arange(side.size) % 2, 1.0, -1.0) / here
+    rate = np.abs(2.0 * np.log(_Tangent(side, point + gap).scale / here) / gap)
+    return np.where(rate > 0.0, 3.0 / rate, _INF)
 
 
 class _SubspaceLoss:
@@ -3288,7 +3319,7 @@ class _SubspaceLoss:
         self._radiates, self._apex = apex is not None, np.zeros(side.size) if apex is None else apex
         self.frame, self.start = frame, np.hstack([self._first, frame - self._first * self._apex])
         self._gauge, self._swept_gauge = np.eye(len(frame)), None
-        self._pairs = np.triu_indices(len(frame))
+        self._pairs, self._reach = np.triu_indices(len(frame)), _reach(side, frame[0])
         self._best, self._scale = _INF, _INF
 
     def regauge(self, gauge: Array | None = None) -> Array | None:
@@ -3320,18 +3351,26 @@ class _SubspaceLoss:
             self._best, self._scale = loss, 0.01 * max(loss, noise)
             change = np.eye(len(frame))
             change[0] = mean / mean[0]
-            change[1:, 1:] = np.linalg.inv(np.linalg.qr(tangent.whiten(frame[1:]).T, mode="r")).T
+            change[1:, 1:] = np.linalg.inv(tangent.to_orthonormal(frame[1:]))
             self._gauge, self.frame = change @ gauge, change @ frame
         gradient = np.column_stack([-(gradient @ ray) * self._radiates, gradient])
-        precondition = self._preconditioner(tangent, packed, moments, ray, np.linalg.inv(gauge))
+        precondition = self._preconditioner(
+            tangent, (gradient[:, 1:], packed, moments), ray, np.linalg.inv(gauge)
+        )
         return _Level(point, loss, noise, gauge.T @ gradient, precondition)
 
     def _preconditioner(
-        self, tangent: _Tangent, packed: Array, moments: Array, ray: Array, back: Array
+        self, tangent: _Tangent, sums: tuple[Array, ...], ray: Array, back: Array
     ) -> Callable[[Array], Array]:
+        gradient, packed, moments = sums
         blocks = np.empty((len(ray), *moments.shape))
         blocks[:, *self._pairs] = blocks[:, *self._pairs[::-1]] = packed.T
         inverses, soft = _inverse(blocks), _inverse(moments[None])[0]
+        # Where a curvature has all but underflowed, Newton's step for that column is far too long.
+        lengths = np.sqrt(
+            np.einsum("aj,jab,bj->j", gradient, inverses, gradient) / (packed[0] + 1e-200)
+        )
+        inverses /= np.fmax(lengths / self._reach, 1.0)[:, None, None]
         damping = np.maximum(tangent.stiffness, 1.0) ** -0.5
         softness = np.maximum(1.0 / tangent.stiffness - 1.0, 0.0)
         radial = softness[0] / np.sum((ray * tangent.scale) ** 2) if self._radiates else 0.0

@@ -89,7 +89,8 @@ def _SIDE_sweep(
         weight = _where(counts, _load(weights, row, 0), 0.0)
         sums.totals[0] += _add_lanes(_where(counts, weight * search.value, 0.0))
         sums.totals[1] += _add_lanes(weight * search.magnitude)
-        _note_row(sums, row, space, _SIDE_RANK, _skip(notes, noted), (search.status, weight, scale))
+        state = search.status, weight, scale
+        _note_row(sums, row, space, _SIDE_RANK, _skip(notes, noted), state)
         noted += 1
         if noted == _GROUP or start + _LANES >= count:
             _add_group(sums, notes, noted)

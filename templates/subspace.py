@@ -70,6 +70,14 @@ def _apex(side: _Side, point: Array) -> Array | None:
     return point + lengths[0] * here.axes[0] / here.scale if meet else None
 
 
+def _reach(side: _Side, point: Array) -> Array:
+    """How far each coordinate can move before its curvature changes by a factor of e³."""
+    here = _Tangent(side, point).scale
+    gap = 1e-7 * np.where(np.arange(side.size) % 2, 1.0, -1.0) / here
+    rate = np.abs(2.0 * np.log(_Tangent(side, point + gap).scale / here) / gap)
+    return np.where(rate > 0.0, 3.0 / rate, _INF)
+
+
 class _SubspaceLoss:
     """The loss of a flat in homogeneous coordinates: rows (w, w·(x − apex)) that span it.
 
@@ -89,7 +97,7 @@ class _SubspaceLoss:
         self._radiates, self._apex = apex is not None, np.zeros(side.size) if apex is None else apex
         self.frame, self.start = frame, np.hstack([self._first, frame - self._first * self._apex])
         self._gauge, self._swept_gauge = np.eye(len(frame)), None
-        self._pairs = np.triu_indices(len(frame))
+        self._pairs, self._reach = np.triu_indices(len(frame)), _reach(side, frame[0])
         self._best, self._scale = _INF, _INF
 
     def regauge(self, gauge: Array | None = None) -> Array | None:
@@ -124,15 +132,23 @@ class _SubspaceLoss:
             change[1:, 1:] = np.linalg.inv(tangent.to_orthonormal(frame[1:]))
             self._gauge, self.frame = change @ gauge, change @ frame
         gradient = np.column_stack([-(gradient @ ray) * self._radiates, gradient])
-        precondition = self._preconditioner(tangent, packed, moments, ray, np.linalg.inv(gauge))
+        precondition = self._preconditioner(
+            tangent, (gradient[:, 1:], packed, moments), ray, np.linalg.inv(gauge)
+        )
         return _Level(point, loss, noise, gauge.T @ gradient, precondition)
 
     def _preconditioner(
-        self, tangent: _Tangent, packed: Array, moments: Array, ray: Array, back: Array
+        self, tangent: _Tangent, sums: tuple[Array, ...], ray: Array, back: Array
     ) -> Callable[[Array], Array]:
+        gradient, packed, moments = sums
         blocks = np.empty((len(ray), *moments.shape))
         blocks[:, *self._pairs] = blocks[:, *self._pairs[::-1]] = packed.T
         inverses, soft = _inverse(blocks), _inverse(moments[None])[0]
+        # Where a curvature has all but underflowed, Newton's step for that column is far too long.
+        lengths = np.sqrt(
+            np.einsum("aj,jab,bj->j", gradient, inverses, gradient) / (packed[0] + 1e-200)
+        )
+        inverses /= np.fmax(lengths / self._reach, 1.0)[:, None, None]
         damping = np.maximum(tangent.stiffness, 1.0) ** -0.5
         softness = np.maximum(1.0 / tangent.stiffness - 1.0, 0.0)
         radial = softness[0] / np.sum((ray * tangent.scale) ** 2) if self._radiates else 0.0

@@ -18,7 +18,7 @@ _STARTS = 3
 
 
 class LocalProjection(NamedTuple):
-    """The fields of a `Projection`, and `local`: true where a nearer point has not been ruled out."""
+    """The fields of a `Projection`, and `local`: true where a nearer point is not ruled out."""
 
     theta: Array
     eta: Array

@@ -6,7 +6,7 @@ import nbformat
 from nbclient import NotebookClient
 
 NOTEBOOKS = sorted((Path(__file__).resolve().parent.parent / "notebooks").glob("*.ipynb"))
-SETTINGS = ["--InlineBackend.print_figure_kwargs=dpi=80", "--matplotlib=inline"]
+SETTINGS = ["--matplotlib=inline"]
 
 
 def execute(path):
@@ -16,9 +16,9 @@ def execute(path):
         notebook,
         timeout=300,
         record_timing=False,
-        store_widget_state=False,
         extra_arguments=SETTINGS,
     ).execute()
+    notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
         if cell.source.startswith("interact("):
             cell.outputs = []

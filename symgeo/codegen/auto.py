@@ -1,4 +1,4 @@
-"""The "auto" back end: NumPy for jobs that would end before a compiler did, and Numba for the rest."""
+"""The "auto" back end: NumPy for a job that would end before a compiler did, or else Numba."""
 
 from __future__ import annotations
 

@@ -70,6 +70,9 @@ def fold(name: str, values: list[sp.Expr]) -> sp.Expr | None:
 
 def group(expr: sp.Expr) -> sp.Expr:
     """Keep a sum or a product together."""
+    coefficient, rest = expr.as_coeff_Mul()
+    if coefficient == -1 and rest != 1:
+        return -group(rest)
     return Group(expr) if expr.is_Add or expr.is_Mul or expr.is_Pow else expr
 
 

@@ -70,7 +70,7 @@ class Canvas:
     def segment(self, p: Any, q: Any, dual: bool, **look: Any) -> None:
         """The primal or the dual geodesic between two points θ."""
         ends = self.module.to_dual([p, q]) if dual else np.array([p, q], dtype=float)
-        self._straight(np.linspace(*ends, 120), dual, look)
+        self._straight(np.linspace(ends[0], ends[1], 120), dual, look)
 
     def flat(self, point: Any, direction: Any, dual: bool, **look: Any) -> None:
         """The whole line through a point of the domain: in θ, or with `dual` in η."""

@@ -94,7 +94,7 @@ def ellipses(
 
 def _mesh(window: Array, count: int) -> Array:
     return np.stack(
-        np.meshgrid(*(np.linspace(*ends, count) for ends in window), indexing="ij"), axis=-1
+        np.meshgrid(*np.linspace(window[:, 0], window[:, 1], count).T, indexing="ij"), axis=-1
     )
 
 

@@ -56,7 +56,8 @@ class _Latex(LatexPrinter):
             return f"{{{expr.name}}}"
         name = "".join(map(_ascii_letter, expr.name))
         if _PLAIN.fullmatch(name):
-            return super()._print_Symbol(sp.Symbol(name), style)
+            written = super()._print_Symbol(sp.Symbol(name), style)
+            return f"{{{written}}}" if "'" in written else written  # A prime is a superscript.
         return rf"\mathit{{{''.join(_ESCAPES.get(c, c) for c in name)}}}"
 
 
