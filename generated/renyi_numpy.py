@@ -2289,7 +2289,8 @@ def _judge(
     blocked = (length * search.stride <= _epsilon() * search.travel) | (length == 0.0)
     steps = search.steps + 1.0
     status = _where(steps >= limits.steps, _STEP_LIMIT, _RUNNING + 0.0 * steps)
-    status = _where((idle > _IDLE_STEPS) | (blocked & ~accepted), _BOUNDARY, status)
+    pressed = blocked & (~accepted | (started & (length < 1.0)))
+    status = _where((idle > _IDLE_STEPS) | pressed, _BOUNDARY, status)
     status = _where(~started & ~accepted & (length == 0.0), _MISSES_DOMAIN, status)
     status = _where(running, _where(converged, _CONVERGED, status), search.status)
 

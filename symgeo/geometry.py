@@ -66,7 +66,7 @@ class Geometry(Statements):
         return suite.verify(self, names)
 
     def as_divergence(self) -> Divergence:
-        """The divergence written out, which also has the Levi-Civita connection and cubic tensor."""
+        """The divergence written out, which also has the Levi-Civita connection."""
         if self.dimension is None or self.domain is None:
             raise InputError("this needs a formula with explicit coordinates; use geometry.at(d)")
         explicit = self.at(self.dimension)

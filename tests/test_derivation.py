@@ -130,3 +130,8 @@ def test_notebook_display_lists_distinct_components():
     shown = sg.catalog.dirichlet().at(2).christoffel._repr_latex_()
     assert shown.count("&=") == 4
     assert r"\Gamma" in shown
+
+
+def test_a_removable_pole_leaves_no_hole_in_the_dual_domain():
+    interval = sg.Geometry("log(x - 10)/3 + log(11 - x)/3", "x", alpha=0)
+    assert interval.compile().to_primal([0.0]) == pytest.approx(10.5)

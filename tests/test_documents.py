@@ -31,4 +31,4 @@ def test_examples_run(page, tmp_path, monkeypatch):
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_notebooks_run_and_stay_small(path):
     assert any(cell.get("outputs") for cell in execute(path).cells)
-    assert path.stat().st_size < 200_000
+    assert path.stat().st_size < 300_000

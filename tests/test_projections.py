@@ -153,3 +153,10 @@ def test_jax_primal_projection_in_float32():
     assert_allclose(
         found.eta, geometry("dirichlet").compile().primal_projection(theta, *flat).eta, rtol=1e-5
     )
+
+
+def test_a_wall_of_infinite_curvature_is_a_boundary(rng):
+    module = sg.Geometry("-x^1.5 - y^2", "x y", alpha=0).compile()
+    eta = module.to_dual(np.column_stack([np.full(30, 1e-3), rng.uniform(3, 9, 30)]))
+    found = module.dual_projection(eta, [0.3, 1], [[-1, 0.7]], on_failure="return")
+    assert set(found.status) == {module.Status.BOUNDARY}

@@ -37,7 +37,7 @@ class DirichletPerturbation:
         return special.softmax(np.log(parts) + noise, axis=1).reshape(np.shape(centres))
 
     def log_likelihood(self, observed: ArrayLike, centres: ArrayLike) -> Array:
-        """The log-density of each row, with respect to Lebesgue measure on its first n − 1 shares."""
+        """The log-density of each row, for Lebesgue measure on its first n − 1 shares."""
         shares = _compositions(observed)
         n, total = shares.shape[1], 1.0 / self.sigma
         constant = special.gammaln(total) - n * special.gammaln(total / n) - total * np.log(n)

@@ -89,7 +89,7 @@ class Canvas:
             )
 
     def zoom(self, eta: Array) -> None:
-        """Show only the corner of the triangle that these points are in, if that is much smaller."""
+        """Show only the corner of the triangle that these points are in, if it is small."""
         floors = np.maximum(np.floor(10 * self.place(eta, "eta").min(axis=1) - 0.3) / 10, 0)
         if self.space == "ternary" and floors.sum() >= 0.3:
             self.ax.set_ternary_min(*floors)
@@ -129,7 +129,7 @@ class Canvas:
 
 
 def side_by_side(draw: Callable[..., Any]) -> Callable[..., Any]:
-    """Let a picture take space="both", which draws θ and η on a pair of axes and returns the pair."""
+    """Let a picture take space="both", which draws θ and η on a pair of axes, and returns it."""
 
     @wraps(draw)
     def either(*arguments: Any, **options: Any) -> Any:

@@ -83,7 +83,7 @@ class Point:
         return -_CURVE - self.alpha * self.slope * total(self.slope * _V)
 
     def inner(self, primal: sp.Expr, dual: sp.Expr) -> sp.Expr:
-        """The metric between a vector in θ components and one in η components, as the lemma has it."""
+        """The metric between a vector in θ components and one in η components, by the lemma."""
         pairing = self.pairing(self.eta)
         cross = self.alpha * total(self.eta * primal) * total(self.theta * dual)
         return -total(primal * dual) / pairing + cross / pairing**2

@@ -132,6 +132,10 @@ class _Inversion:
         inherited = [c for c in potential.domain.conditions if not c.has(*potential.coords)]
         own = [c for c in self._domain.conditions if c not in inherited]
         needed = [c for entry in inverse for c in natural_conditions(entry)]
+        # A pole in the image, even a removable one, would leave a hole in the domain.
+        powers = sorted(sp.Tuple(*inverse).atoms(sp.Pow), key=sp.default_sort_key)
+        poles = [p.base for p in powers if p.exp.is_negative and p.base.has(*self._dual.coords)]
+        needed += [-base if solver.sign(base) == NEGATIVE else base for base in poles]
         if not all(map(self._holds_on_image, needed)):
             return None
         landing = [self._space.at(condition, inverse) for condition in own]

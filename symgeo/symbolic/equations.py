@@ -151,11 +151,13 @@ class Solver:
         """Both roots, each in the form in which nothing cancels."""
         root = self.algebra.normal(sp.sqrt(b**2 - 4 * a * c)).replace(sp.Abs, lambda x: x)
         sign = self.sign(b * root)
-        if sign == UNKNOWN:
-            yield from ((-b + root) / (2 * a), (-b - root) / (2 * a))
-        else:
+        if sign != UNKNOWN:
             added = -b - root if sign == POSITIVE else -b + root
             yield from (added / (2 * a), 2 * c / added)
+        elif self.sign(a) == UNKNOWN:
+            yield from (2 * c / (-b + root), 2 * c / (-b - root))
+        else:
+            yield from ((-b + root) / (2 * a), (-b - root) / (2 * a))
 
 
 def _undo_power(

@@ -20,7 +20,7 @@ from symgeo.symbolic.vectors import Space, Total, Vector, outer_totals, total
 
 @dataclass(frozen=True)
 class Structure:
-    """g = diag(diagonal) + Σ core[a][b] factors[a] factors[b]ᵀ, and Dφ = Σ weights[a] factors[a]."""
+    """g = diag(diagonal) + Σ core[a][b] factors[a] factors[b]ᵀ; Dφ = Σ weights[a] factors[a]."""
 
     space: Space
     diagonal: Vector

@@ -36,7 +36,7 @@ class Table(NamedTuple):
 
 
 def read_table(path: Path, layout: Layout, selection: Selection, compositional: bool) -> Table:
-    """Read a table, or stop with the cell or the column that is in the way and the option to add."""
+    """Read a table, or stop, naming what is in the way and the option to add."""
     grid = read_grid(path, layout)
     dropped = set(
         _expand(selection.drop_rows, lambda word: _rows_called(grid, word), "--drop-rows")[0]
@@ -127,7 +127,7 @@ def _rows_called(grid: Grid, word: str) -> list[int]:
 
 
 def _holds_numbers(column: tuple[str, ...]) -> bool:
-    """Unless most cells are words, or codes with leading zeros, a bad cell is an error to report."""
+    """Unless most cells are words, or codes with leading zeros, a bad cell is an error."""
     counts = Counter(filter(None, column))
     numeric = [cell for cell in counts if numbers.looks_numeric(cell)]
     if all(map(str.isdecimal, numeric)) and any(
