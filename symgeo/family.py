@@ -14,12 +14,12 @@ from symgeo.geometry import Geometry
 from symgeo.proofs.arguments import Identity, Line, conclude
 from symgeo.proofs.suite import check_names
 from symgeo.proofs.verdicts import Prose, Report, argued
-from symgeo.symbolic.algebra import product_of, size
 from symgeo.symbolic.declarations import Conditions, Expression, Scope, exact
 from symgeo.symbolic.definition import settle
 from symgeo.symbolic.integration import Integral, integrate_power
 from symgeo.symbolic.potential import Potential
 from symgeo.symbolic.printing import Typeset, latex, text
+from symgeo.symbolic.rewriting import product_of, size
 from symgeo.symbolic.vectors import Space
 
 _STATEMENTS = {

@@ -77,6 +77,7 @@ def test_riemann_and_levi_civita_match_einsteinpy():
 
 def test_constants_print_as_such():
     renyi = sg.catalog.renyi("alpha")
+    assert sp.Array(renyi.at(2).christoffel).shape == (2, 2, 2)
     assert str(renyi.sectional_curvature) == "-alpha"
     assert renyi.at(3).scalar_curvature == -6 * renyi.alpha
     assert renyi.at(3).christoffel[0, 1, 2] == 0

@@ -153,6 +153,10 @@ def test_a_bad_cell_is_named(value, message):
 
 
 def test_other_bad_data():
+    with pytest.raises(sg.DataError, match="row 0, column 'note': 'x' is not a number"):
+        sg.CompositionalPCA().fit(FIRMS.assign(note="x"))
+    with pytest.raises(sg.DataError, match=r"row 0, column 'new'.*primal"):
+        sg.CompositionalPCA(geometry="renyi", subspace="dual").fit(FIRMS.assign(new=range(20)))
     with pytest.raises(sg.DataError, match="row 1: every column is zero"):
         sg.CompositionalPCA(1, geometry="renyi").fit([[1, 2], [0, 0]])
     with pytest.raises(sg.DataError, match="row 1, column 2"):

@@ -6,7 +6,7 @@ import contextlib
 import functools
 import numbers
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -19,8 +19,15 @@ from threadpoolctl import ThreadpoolController
 from symgeo import catalog
 from symgeo.analysis.blocks import Array, is_dask, row_source
 from symgeo.analysis.columns import Columns
+from symgeo.analysis.validation import (
+    as_data_error,
+    checked_weights,
+    naming_cells,
+    refuse_text,
+    seed_from,
+)
 from symgeo.codegen.auto import choose_backend
-from symgeo.errors import DataError, DomainError, InputError, SymgeoError
+from symgeo.errors import DataError, InputError, SymgeoError
 from symgeo.files import StrPath
 from symgeo.geometry import Geometry
 
@@ -137,7 +144,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def inverse_transform(self, X: Any) -> Array:
         """The points of the flat that have these scores, in the user's columns."""
         check_is_fitted(self)
-        with _as_data_error():
+        with as_data_error():
             scores = check_array(X, ensure_min_features=0)
         module = self.geometry_.compile(self._backend_for(len(scores) * self.n_features_in_ // 100))
         return self._columns.from_eta(module.pca_points(scores, self._flat))
@@ -202,7 +209,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if hasattr(self, "loss_"):
             del self.loss_  # A fit that fails must not leave the last one half standing.
         geometry, table = self._chosen_geometry(), self._table(X, reset=True)
-        weights = _weights(sample_weight, table.shape[0])
+        weights = checked_weights(sample_weight, table.shape[0])
         columns = self._describe_columns(geometry, table, weights)
         if not (
             isinstance(self.n_components, numbers.Integral)
@@ -217,12 +224,12 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         backend = self._backend_for(table.shape[0] * table.shape[1])
         module = geometry.compile(backend)
         # BLAS's idle threads would spin on the cores that the compiled passes need.
-        with _naming_cells(columns), _blas().limit(limits=1 if backend == "numba" else None):
+        with naming_cells(columns), _blas().limit(limits=1 if backend == "numba" else None):
             fit = module.fit_pca(
                 row_source(geometry, backend, table, weights, columns.to_eta, columns.size),
                 self.n_components,
                 **{name: getattr(self, name) for name in ("subspace", "n_init", "tol", "max_iter")},
-                seed=_seed(self.random_state),
+                seed=seed_from(self.random_state),
                 callback=callback,
             )
         self.geometry_, self._columns = geometry, columns
@@ -252,7 +259,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         def on_block(block: Any, block_info: Any = None) -> Array:
             module = geometry.compile(backend)
             first = block_info[0]["array-location"][0][0] if block_info else 0
-            with _naming_cells(columns):
+            with naming_cells(columns):
                 return module.pca_scores(module.Rows(block, None, columns.to_eta, first), flat)[
                     result
                 ]
@@ -272,7 +279,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             if missing := [name for name in self._names if name not in X.columns]:
                 raise DataError(f"the table lacks columns that the model was fitted on: {missing}")
             X = X[list(self._names)]
-        with _as_data_error():
+        refuse_text(X)
+        with as_data_error():
             if not is_dask(X):
                 return validate_data(
                     self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False
@@ -290,57 +298,3 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 @functools.cache
 def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
-
-
-def _weights(sample_weight: Any, count: int) -> Array | None:
-    if sample_weight is None:
-        return None
-    weights = np.asarray(sample_weight, dtype=float)
-    weights = np.full(count, weights) if weights.ndim == 0 else weights
-    if weights.shape != (count,):
-        raise DataError(f"sample_weight must have shape ({count},), not {weights.shape}")
-    if not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
-        raise DataError(
-            "sample_weight must be finite and not negative, and the weights cannot all be zero"
-        )
-    return weights
-
-
-def _seed(random_state: Any) -> int:
-    if isinstance(random_state, np.random.RandomState | np.random.Generator):
-        return int.from_bytes(random_state.bytes(4))
-    if random_state is not None and not (
-        isinstance(random_state, int | np.integer) and random_state >= 0
-    ):
-        raise InputError(f"random_state must be an integer or a generator, not {random_state!r}")
-    return int(random_state or 0)
-
-
-@contextlib.contextmanager
-def _as_data_error() -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise DataError(str(error)) from None
-
-
-@contextlib.contextmanager
-def _naming_cells(columns: Columns) -> Iterator[None]:
-    """Put a generated module's complaint about a row of η in terms of the user's table."""
-    try:
-        yield
-    except DomainError as error:
-        facts = vars(error)
-        if "row" not in facts:
-            raise
-        column = facts["column"] if columns.size == columns.count else None
-        value = "the row" if column is None else f"{facts['values'][column]:g}"
-        problem = f"{value} is outside the domain of the data, {facts['domain']}"
-        if column is not None and facts["values"][column] < 0:
-            problem += ". Negative values in data need another geometry"
-        elif (facts["values"] == 0).any() or column is None:
-            problem += (
-                ". Points on its boundary need a divergence that is finite there, and "
-                'subspace="primal"'
-            )
-        columns.fail(facts["row"], column, problem)

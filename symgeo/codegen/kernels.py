@@ -13,10 +13,10 @@ from symgeo.codegen.increments import close_divergence
 from symgeo.codegen.nodes import INFINITY, AtMost, Every, Less, both, call, fold, group
 from symgeo.codegen.rounding import magnitude
 from symgeo.codegen.stability import Stabiliser
-from symgeo.symbolic.algebra import distribute, rebuild
 from symgeo.symbolic.charts import Chart
 from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.potential import Potential
+from symgeo.symbolic.rewriting import distribute, rebuild
 from symgeo.symbolic.structure import Structure, derive_structure
 from symgeo.symbolic.vectors import Vector, varies
 

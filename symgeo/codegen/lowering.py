@@ -9,9 +9,10 @@ import sympy as sp
 
 from symgeo.codegen.nodes import Call, Group, Test, call, group
 from symgeo.errors import InputError
-from symgeo.symbolic.algebra import HYPERBOLIC, rebuild
+from symgeo.symbolic.algebra import HYPERBOLIC
 from symgeo.symbolic.evaluation import evaluate
 from symgeo.symbolic.printing import text
+from symgeo.symbolic.rewriting import rebuild
 from symgeo.symbolic.vectors import Reduction, varies
 
 _FUNCTIONS = {"exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "erf", "erfc", "loggamma"}

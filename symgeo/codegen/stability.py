@@ -12,9 +12,10 @@ from typing import NamedTuple
 import sympy as sp
 
 from symgeo.codegen.nodes import Less, Peak, call, fold, group
-from symgeo.symbolic.algebra import HYPERBOLIC, rebuild
+from symgeo.symbolic.algebra import HYPERBOLIC
 from symgeo.symbolic.positivity import NONNEGATIVE
 from symgeo.symbolic.potential import Potential
+from symgeo.symbolic.rewriting import rebuild
 from symgeo.symbolic.vectors import Total, total
 
 

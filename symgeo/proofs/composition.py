@@ -12,10 +12,10 @@ from typing import NamedTuple
 import sympy as sp
 
 from symgeo.proofs.verdicts import Step, argued, computed
-from symgeo.symbolic.algebra import distribute
 from symgeo.symbolic.linear import pivots
 from symgeo.symbolic.positivity import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, ZERO
 from symgeo.symbolic.potential import Potential
+from symgeo.symbolic.rewriting import distribute
 from symgeo.symbolic.vectors import Total, total, varies
 
 

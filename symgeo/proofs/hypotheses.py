@@ -14,11 +14,11 @@ from symgeo.proofs.composition import by_composition
 from symgeo.proofs.definiteness import by_pivots, find_weak_direction
 from symgeo.proofs.search import find_point, shown_point
 from symgeo.proofs.verdicts import Prose, Step, Verdict, argued, computed, noted, observed
-from symgeo.symbolic.algebra import size
 from symgeo.symbolic.evaluation import Evaluator, entries
 from symgeo.symbolic.manifold import Manifold
 from symgeo.symbolic.positivity import NONNEGATIVE
 from symgeo.symbolic.potential import Potential
+from symgeo.symbolic.rewriting import size
 
 CONCAVITY = Prose("The metric g = −D²φ − α DφDφᵀ is positive definite on the domain.")
 REGULARITY = Prose("1 − α Dφ·θ > 0 on the domain.")

@@ -9,13 +9,13 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symgeo.symbolic.algebra import size
 from symgeo.symbolic.domain import Domain, natural_conditions
 from symgeo.symbolic.equations import Equation, Solver
 from symgeo.symbolic.evaluation import UNDEFINED, Evaluator
 from symgeo.symbolic.limits import within_limit
 from symgeo.symbolic.positivity import NEGATIVE, POSITIVE
 from symgeo.symbolic.potential import Potential, log_pairing
+from symgeo.symbolic.rewriting import size
 from symgeo.symbolic.vectors import Space, Vector, outer_totals, varies
 
 

@@ -10,12 +10,12 @@ from typing import Any
 import sympy as sp
 
 from symgeo.errors import FormulaError
-from symgeo.symbolic.algebra import rebuild
 from symgeo.symbolic.declarations import Conditions, Expression, Names, Parameters, Scope
 from symgeo.symbolic.domain import Domain, natural_conditions
 from symgeo.symbolic.evaluation import UNDEFINED, entries, evaluate
 from symgeo.symbolic.positivity import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, ZERO
 from symgeo.symbolic.potential import Potential
+from symgeo.symbolic.rewriting import rebuild
 from symgeo.symbolic.vectors import LENGTH, Entry, Space, varies
 
 _CORNERS = (sp.Abs, sp.Min, sp.Max)
@@ -86,7 +86,9 @@ def settle(
 def _open(conditions: Sequence[sp.Expr]) -> tuple[sp.Expr, ...]:
     for condition in conditions:
         if condition.is_number and not condition.is_positive:
-            raise FormulaError(f"the domain is empty, since it needs {condition} > 0")
+            raise FormulaError(
+                f"the domain is empty: with these constants, a condition reads {condition} > 0"
+            )
     return tuple(dict.fromkeys(c for c in conditions if not c.is_number))
 
 

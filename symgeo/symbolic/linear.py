@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import sympy as sp
 
 from symgeo.errors import HypothesisError, TooLongError
-from symgeo.symbolic.algebra import size
 from symgeo.symbolic.domain import Domain
+from symgeo.symbolic.rewriting import size
 from symgeo.symbolic.vectors import Vector
 
 Rows = Sequence[Sequence[sp.Expr]]

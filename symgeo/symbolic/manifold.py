@@ -48,7 +48,7 @@ class Manifold(Typeset):
         return view
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = ("source", "length", "swapped", "name")
+        kept = ("source", "length", "swapped")
         return {name: value for name, value in vars(self).items() if name in kept}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

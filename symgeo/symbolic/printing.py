@@ -11,8 +11,8 @@ import sympy as sp
 from sympy.printing.latex import LatexPrinter, greek_letters_set
 from sympy.printing.str import StrPrinter
 
-from symgeo.symbolic.algebra import rebuild
 from symgeo.symbolic.parser import is_awkward
+from symgeo.symbolic.rewriting import rebuild
 from symgeo.symbolic.vectors import Entry
 
 _ESCAPES = {c: f"\\{c}" for c in "#$%&_{}"} | {

@@ -11,10 +11,10 @@ from itertools import product
 
 import sympy as sp
 
-from symgeo.symbolic.algebra import rebuild
 from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.linear import solve_linear
 from symgeo.symbolic.positivity import NONNEGATIVE, POSITIVE
+from symgeo.symbolic.rewriting import rebuild
 from symgeo.symbolic.vectors import Space, Total, Vector, outer_totals, total
 
 

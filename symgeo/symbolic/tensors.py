@@ -10,9 +10,9 @@ from typing import Any
 import sympy as sp
 
 from symgeo.errors import InputError
-from symgeo.symbolic.algebra import distribute, merge_powers
 from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.printing import Typeset, latex, text
+from symgeo.symbolic.rewriting import distribute, merge_powers
 from symgeo.symbolic.vectors import Entry, Total, indexed, replace_entries
 
 Index = tuple[Any, ...]
@@ -131,6 +131,12 @@ class Tensor(Typeset):
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.explicit())
+
+    def __len__(self) -> int:
+        return len(self.explicit())
+
+    def __bool__(self) -> bool:
+        return True
 
     def __array__(self, dtype: Any = object, copy: Any = None) -> Any:
         return self.explicit().__array__(dtype)
