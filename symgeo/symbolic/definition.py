@@ -86,9 +86,7 @@ def settle(
 def _open(conditions: Sequence[sp.Expr]) -> tuple[sp.Expr, ...]:
     for condition in conditions:
         if condition.is_number and not condition.is_positive:
-            raise FormulaError(
-                f"the domain is empty: with these constants, a condition reads {condition} > 0"
-            )
+            raise FormulaError(f"the domain is empty: a condition becomes {condition} > 0")
     return tuple(dict.fromkeys(c for c in conditions if not c.is_number))
 
 
