@@ -3363,6 +3363,8 @@ class _SubspaceLoss:
             return None
         # A row's last Newton step squares its error, so rows can stop early while gains are large.
         tolerance = min(gain, self._scale) / self._weight if gain < _INF else 1e-6
+        # What error is left reaches the flat's step magnified by the softest direction.
+        tolerance *= min(tangent.stiffness.min(), 1.0)
         limits = _limits(200)._replace(decrement=tolerance, stride=1e30)
         slope = max(float(side.alpha), 0.0) * frame[1:] @ tangent.gradient
         results = _run(self._rows, "sweep", side, frame, self.regauge(gauge), slope, limits)
