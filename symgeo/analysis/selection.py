@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -34,12 +34,25 @@ def choose_components(
     if max_components < 1:
         raise InputError(f"max_components must be at least 1, not {max_components}")
     settings = CompositionalPCA() if model is None else model
-    ks = pd.RangeIndex(1, max_components + 1, name="k")
+    ks = range(max_components, 0, -1)  # A k that is too large fails first.
+    fits = [refit(settings, k, X, sample_weight, callback) for k in ks]
+    return tabulate(fits[::-1], X, sample_weight)
 
-    def fitted(k: int) -> PCA:
-        return clone(settings).set_params(n_components=k).fit(X, None, sample_weight, callback)
 
-    fits = [fitted(k) for k in reversed(ks)][::-1]  # A k that is too large fails first.
+def refit(
+    model: PCA,
+    k: int,
+    X: Any,
+    sample_weight: Any = None,
+    callback: Callable[[int, float], None] | None = None,
+) -> PCA:
+    """A new fit with the settings of `model`, but with k components."""
+    return clone(model).set_params(n_components=k).fit(X, None, sample_weight, callback)
+
+
+def tabulate(fits: Sequence[PCA], X: Any, sample_weight: Any = None) -> pd.DataFrame:
+    """The table of `choose_components`, from fits of these rows at k = 1, 2, …"""
+    ks = pd.RangeIndex(1, len(fits) + 1, name="k")
     table = pd.DataFrame(
         {"loss": [f.loss_ for f in fits], "explained": [f.explained_divergence_ for f in fits]}, ks
     )
@@ -52,7 +65,7 @@ def choose_components(
             # A share below this would round to the boundary when it is found as 1 − Ση.
             rivals = parts.to_eta(np.maximum(shares, 1e-12 * (parts.chart == "shares")), 0)
             first, second = (
-                (rivals, observed) if settings.subspace == "primal" else (observed, rivals)
+                (rivals, observed) if fits[0].subspace == "primal" else (observed, rivals)
             )
             return float(weights @ module.mixed_divergence(module.to_primal(first), second))
 

@@ -18,7 +18,7 @@ from symgeo import catalog
 from symgeo.analysis.columns import composition_chart
 from symgeo.analysis.compositional import CompositionalPCA
 from symgeo.analysis.pca import PCA
-from symgeo.analysis.selection import choose_components
+from symgeo.analysis.selection import refit, tabulate
 from symgeo.analysis.storage import to_json
 from symgeo.cli import outputs, report
 from symgeo.cli.tables import Table
@@ -65,9 +65,9 @@ def analyse(
     with _in_terms_of(table), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         scores = model.fit_transform(data, callback=_Progress("fitting"))
-        choice = choose_components(
-            data, min(most, k + 1), model, callback=_Progress("comparing values of k")
-        )
+        progress, ks = _Progress("comparing values of k"), range(1, min(most, k + 1) + 1)
+        fits = [model if j == k else refit(model, j, data, callback=progress) for j in ks]
+        choice = tabulate(fits, data)
     components = _component_names(model)
     axes = pd.DataFrame(model.components_.T, columns=components).assign(centre=model.center_)
     texts = (
