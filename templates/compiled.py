@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from .formulas import _COMPILED, _RANK
-from .lane_algebra import _dot, _room
-from .lane_steps import _GROUP
-from .lanes import _LANES, _any, _load, _skip, _spread, _store, _tiles
+from .lane_algebra import _products, _room
+from .lane_memory import _at, _load, _skip, _store, _tiles
+from .lanes import _LANES, _any, _spread
 from .newton import _Found, _Limits
 from .pairwise import _self_dual
 from .parallel import _BLOCK_ENTRIES, _each, _entry, _threads
@@ -30,7 +30,9 @@ def _filled(rows: Array) -> Array:
 
 
 def _work(values: int) -> Array:
-    return np.empty((values + 1) * _LANES)
+    """Room for a tile, at an aligned address."""
+    memory = np.empty((values + 1) * _LANES)
+    return memory[-memory.ctypes.data // 8 % _LANES :][: values * _LANES]
 
 
 def _share(count: int, entries: int, run: Callable[[slice], None]) -> None:
@@ -72,16 +74,21 @@ class _CompiledSide(_Side):
         function, _, slots = _COMPILED[self.name, "sweep"]
         (count, k), m = hints.shape, _RANK[self.name]
         padded, pairs = max(count, _LANES), (k + 1) * (k + 2) // 2
-        shapes = (padded, k), (padded,), (2,), (k + 1, self.size), (pairs, self.size)
-        sums = _Sums(*map(np.zeros, shapes))
-        room = _room(self.size, k, m, slots) + (k + m + 2) ** 2 + (2 * self.size + pairs) * _GROUP
-        rows = (
-            _filled(targets),
-            _filled(hints),
-            _frozen(np.append(weights, np.zeros(padded - count))),
+        coordinates, status, totals = np.empty((padded, k)), np.empty(padded), np.zeros(2)
+        sums = _work(-(-self.size // _LANES) * (k + pairs + 7))
+        sums[:] = 0.0
+        if count < padded:
+            weights = np.append(weights, np.zeros(padded - count))
+        function(
+            (_filled(targets), _filled(hints), _frozen(weights)),
+            self._flat(frame),
+            self._problem(limits),
+            (coordinates, status, totals, sums),
+            _work(_room(self.size, k, m, slots, True)),
         )
-        function(rows, self._flat(frame), self._problem(limits), tuple(sums), _work(room))
-        return sums._replace(coordinates=sums.coordinates[:count], status=sums.status[:count])
+        table = sums.reshape(-1, k + pairs + 7, _LANES).swapaxes(0, 1).reshape(k + pairs + 7, -1)
+        gradient, curvature = table[: k + 1, : self.size], table[k + 4 : -3, : self.size]
+        return _Sums(coordinates[:count], status[:count], totals, gradient, curvature)
 
     def pairwise(self, *terms: Array) -> tuple[Array, Array]:
         """The self-dual form of the divergence for all pairs, and which rows have a NaN."""
@@ -91,7 +98,7 @@ class _CompiledSide(_Side):
         result, cancels = np.empty((len(p), eta.shape[1])), np.zeros(len(p), bool)
 
         def run(block: slice) -> None:
-            work = _work(_PANEL * (self.size + 3))
+            work = _work(4 + _PANEL * (self.size + 3))
             _all_pairs(
                 self.alpha,
                 p[block],
@@ -111,7 +118,7 @@ class _CompiledSide(_Side):
         count, problem, m = len(rows[0]), self._problem(limits), _RANK[self.name]
         padded = max(count, _LANES)
         found = [np.empty(shape) for shape in ((padded, k), (padded, self.size), *[padded] * 4)]
-        room = _room(self.size, k, m, slots) + ((k + m + 2) ** 2 if name == "search_flat" else 0)
+        room = _room(self.size, k, m, slots, name == "search_flat")
 
         def run(block: slice) -> None:
             inputs = tuple(_filled(array[block]) for array in rows)
@@ -131,9 +138,9 @@ class _CompiledSide(_Side):
         return self._table(), float(self.alpha), tuple(map(float, limits))
 
     @staticmethod
-    def _flat(frame: Array) -> tuple[Array, Array]:
+    def _flat(frame: Array) -> tuple[Array, ...]:
         products = [frame[a] * frame[a:] for a in range(1, len(frame))]
-        return _frozen(frame), _frozen(np.concatenate([frame[:0], *products]))
+        return tuple(map(_frozen, (frame, frame.T, np.concatenate([frame[:0], *products]))))
 
 
 _PANEL = 32  # Tiles of Q that stay in the cache while every P goes by.
@@ -150,19 +157,22 @@ def _all_pairs(
     cancels: Array,
     work: Array,
 ) -> None:
-    (d, count), panel = eta.shape, _tiles(work)
+    (d, count), products = eta.shape, _tiles(work)
+    panel = _skip(products, 4)
     for first in range(0, count, _PANEL * _LANES):
         tiles = min(_PANEL, (count - first + _LANES - 1) // _LANES)
         for t in range(tiles):
             column = min(first + t * _LANES, count - _LANES)
             for i in range(d + 3):
-                panel[t * (d + 3) + i] = _load(eta[i] if i < d else q_terms[i - d], column, 0)
-        for row in range(len(p)):
-            value, size, norm = _spread(p_terms[row, 0]), p_terms[row, 1], p_terms[row, 2]
+                panel[t * (d + 3) + i] = _load(eta[i] if i < d else q_terms[i - d], column)
+        for top in range(0, len(p), 4):
+            height = min(4, len(p) - top)
             for t in range(tiles):
-                q = _skip(panel, t * (d + 3))
-                entry = _self_dual(
-                    _spread(alpha), _dot(q, p, row), norm * q[d + 2], value + q[d], size + q[d + 1]
-                )
-                _store(result[row], min(first + t * _LANES, count - _LANES), 0, entry)
-                cancels[row] |= _any(~(entry >= 0.0))
+                q, column = _skip(panel, t * (d + 3)), min(first + t * _LANES, count - _LANES)
+                _products(_at(p, top * d), (height, d), q, products, False)
+                for row in range(top, top + height):
+                    value, size = q[d] + p_terms[row, 0], q[d + 1] + p_terms[row, 1]
+                    reach = q[d + 2] * p_terms[row, 2]
+                    entry = _self_dual(_spread(alpha), products[row - top], reach, value, size)
+                    _store(result, row * count + column, entry)
+                    cancels[row] |= _any(~(entry >= 0.0))

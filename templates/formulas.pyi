@@ -12,6 +12,7 @@ _KERNELS: dict[str, dict[str, Callable[..., Any]]]
 _ENTRYWISE: set[tuple[str, str]]
 _RAISES_CONNECTION: dict[str, bool]
 _COMPILED: dict[tuple[str, str], tuple[Callable[..., Any], str, int]]
+_WIDTH: int
 _RANK: dict[str, int]
 _SIDE_RANK: int
 _SIDE_SCRATCH: int

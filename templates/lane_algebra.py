@@ -1,12 +1,19 @@
-"""The linear algebra of one Newton step, on lanes. A tile is a row of lane values."""
+"""The linear algebra of one Newton step, on lanes."""
 
 from typing import Any, NamedTuple
 
-from .lanes import _skip, _spread, _tiles
+from .lane_memory import _at, _skip, _tiles
+from .lanes import _LANES, _spread
 from .newton import _pivot, _stride
 from .parallel import _portable
 from .primitives import _absolute, _maximum
 from .results import Array
+
+
+class _Flat(NamedTuple):
+    frame: Array  # (k + 1, d): the origin and the basis
+    columns: Array  # (d, k + 1): its transpose
+    pairs: Array  # the products of two rows a <= b of the basis
 
 
 class _Space(NamedTuple):
@@ -21,9 +28,9 @@ class _Space(NamedTuple):
     scratch: Any
     current: Any  # k: the last coordinates accepted
     step: Any  # k: the step from them
-    moved: Any  # k: the coordinates on trial
+    moved: Any  # k: the coordinates on trial, after a 1
     fresh: Any  # k: the step from those
-    pull: Any  # k: basis·target
+    pull: Any  # k: basis·target, after origin·target
     rest: Any
 
 
@@ -42,26 +49,39 @@ def _divide(work: Array, d: int, k: int, m: int, slots: int) -> _Space:
         _skip(weights, m + m * m),
         current,
         _skip(current, k),
-        _skip(current, 2 * k),
-        _skip(current, 3 * k),
-        _skip(current, 4 * k),
-        _skip(current, 5 * k),
+        _skip(current, 2 * k + 1),
+        _skip(current, 3 * k + 1),
+        _skip(current, 4 * k + 2),
+        _skip(current, 5 * k + 2),
     )
 
 
-def _room(d: int, k: int, m: int, slots: int) -> int:
+def _room(d: int, k: int, m: int, slots: int, on_flat: bool) -> int:
     """The lane values that `_divide` lays out, and enough more for a step."""
-    return (5 + m + slots) * d + 5 * k + 4 * (m + 2) * (m + 2)
+    step = 2 * (k + m + 2) ** 2 + 2 * _LANES if on_flat else d + 4 * (m + 1) ** 2
+    return (3 + m + slots) * d + m + m * m + 5 * k + 2 + step
 
 
 @_portable
-def _dot(tile: Any, matrix: Array, row: int) -> Any:
-    even = odd = _spread(0.0)
-    last = matrix.shape[1] - 1
-    for i in range(0, last, 2):
-        even += tile[i] * matrix[row, i]
-        odd += tile[i + 1] * matrix[row, i + 1]
-    return even + odd if last & 1 else even + odd + tile[last] * matrix[row, last]
+def _products(matrix: Any, shape: tuple[int, int], tile: Any, result: Any, adding: bool) -> None:
+    """Set `result` to matrix·tile, or add that. Up to 3 lane values after it are overwritten.
+
+    Four sums at a time keep the multipliers busy, and 128 columns stay in the nearest cache.
+    """
+    height, width = shape
+    for first in range(0, width, 128):
+        for a in range(0, height, 4):
+            w = x = y = z = _spread(0.0)
+            if adding or first:
+                w, x, y, z = result[a], result[a + 1], result[a + 2], result[a + 3]
+            b, c, e = min(a + 1, height - 1), min(a + 2, height - 1), min(a + 3, height - 1)
+            for i in range(first, min(first + 128, width)):
+                entry = tile[i]
+                w += entry * matrix[a * width + i]
+                x += entry * matrix[b * width + i]
+                y += entry * matrix[c * width + i]
+                z += entry * matrix[e * width + i]
+            result[a], result[a + 1], result[a + 2], result[a + 3] = w, x, y, z
 
 
 @_portable
@@ -93,25 +113,30 @@ def _solve_lanes(form: Any, right: Any, k: int) -> None:
 
 
 @_portable
-def _step_on_flat(space: _Space, frame: Array, pairs: Array, m: int, scale: Any) -> tuple[Any, ...]:
+def _step_on_flat(space: _Space, flat: _Flat, d: int, m: int, scale: Any) -> tuple[Any, ...]:
     """Fill `fresh`; return the decrement, the stride and Dφ·step. `scale` is 1/Π."""
-    k, d = frame.shape[0] - 1, frame.shape[1]
+    k = len(flat.frame) - 1
     slope, across = space.rest, _skip(space.rest, k)
-    pushed, form = _skip(across, k * m), _skip(across, k * m + m)
-    for a in range(k):
-        for c in range(m):
-            across[a * m + c] = _dot(_skip(space.factors, c * d), frame, a + 1)
-        slope[a] = _inner(space.weights, _skip(across, a * m), m)
-        space.fresh[a] = slope[a] - space.pull[a] * scale
+    packed = _skip(across, k * m)
+    form = _skip(packed, len(flat.pairs))
+    for c in range(m):
+        factor = _skip(space.factors, c * d)
+        _products(_at(flat.frame, d), (k, d), factor, _skip(across, c * k), False)
+    _products(_at(flat.pairs, 0), (len(flat.pairs), d), space.diagonal, packed, False)
     pair = 0
     for a in range(k):
-        for c in range(m):
-            pushed[c] = _inner(_skip(space.core, c * m), _skip(across, a * m), m)
         for b in range(a, k):
-            form[a * k + b] = _dot(space.diagonal, pairs, pair) + _inner(
-                pushed, _skip(across, b * m), m
-            )
+            form[a * k + b] = packed[pair]
             pair += 1
+        total = _spread(0.0)
+        for c in range(m):
+            total += space.weights[c] * across[c * k + a]
+            pushed = _spread(0.0)
+            for e in range(m):
+                pushed += space.core[c * m + e] * across[e * k + a]
+            for b in range(a, k):
+                form[a * k + b] += pushed * across[c * k + b]
+        slope[a], space.fresh[a] = total, total - space.pull[a] * scale
     _solve_lanes(form, space.fresh, k)
     decrement = stride = rise = _spread(0.0)
     for a in range(k):

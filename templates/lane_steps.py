@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from .lane_algebra import _inner, _Space
-from .lanes import _add_lanes, _skip, _spread, _store
+from .lane_algebra import _products, _Space
+from .lane_memory import _at, _put, _skip, _store, _take
+from .lanes import _LANES, _spread
 from .newton import _Found, _Search
 from .parallel import _portable
 from .primitives import _absolute, _maximum, _where
-from .sweep import _Sums
-
-_GROUP = 8  # Tiles whose terms are added lane by lane, before the lanes are added together.
 
 
 @_portable
@@ -33,44 +31,34 @@ def _keep(space: _Space, k: int, accepted: Any) -> None:
 
 @_portable
 def _save(found: _Found, row: int, coordinates: Any, points: Any, search: _Search) -> None:
-    for a in range(found.coordinates.shape[1]):
-        _store(found.coordinates, row, a, coordinates[a])
-    for i in range(found.points.shape[1]):
-        _store(found.points, row, i, points[i])
-    _store(found.status, row, 0, search.status)
-    _store(found.value, row, 0, search.value)
-    _store(found.magnitude, row, 0, search.magnitude)
-    _store(found.decrement, row, 0, search.decrement)
+    k, d = found.coordinates.shape[1], found.points.shape[1]
+    _put(_at(found.coordinates, row * k), k, coordinates)
+    _put(_at(found.points, row * d), d, points)
+    _store(found.status, row, search.status)
+    _store(found.value, row, search.value)
+    _store(found.magnitude, row, search.magnitude)
+    _store(found.decrement, row, search.decrement)
 
 
 @_portable
-def _note_row(sums: _Sums, row: int, space: _Space, m: int, notes: Any, state: Any) -> None:
-    """Set down each row's residual, the diagonal of its metric, and its products z_a z_b."""
-    (status, weight, scale), d, k = state, sums.gradient.shape[1], sums.coordinates.shape[1]
-    _store(sums.status, row, 0, status)
+def _add_sums(space: _Space, shape: tuple[int, int, int], weight: Any, scale: Any, sums: Any) -> None:
+    """Add to the gradient and the curvature of `_Sums`, which lie in lanes across the columns."""
+    d, k, m = shape
+    counts, pairs = weight > 0.0, (k + 1) * (k + 2) // 2
     for i in range(d):
         residual = space.target[i] * scale
         for c in range(m):
             residual -= space.weights[c] * space.factors[c * d + i]
-        notes[2 * i * _GROUP] = _where(weight > 0.0, residual, 0.0)
-        notes[(2 * i + 1) * _GROUP] = _where(weight > 0.0, space.diagonal[i], 0.0)
-    place = 2 * d
+        space.point[i] = _where(counts, residual, 0.0)
+        space.diagonal[i] = _where(counts, space.diagonal[i], 0.0)
+    turned, products, pair = space.rest, _skip(space.rest, _LANES), 0
     for a in range(-1, k):
         first = weight if a < 0 else weight * space.current[a]
         for b in range(a, k):
-            notes[place * _GROUP] = first if b < 0 else first * space.current[b]
-            place += 1
-    for a in range(k):
-        _store(sums.coordinates, row, a, space.current[a])
-
-
-@_portable
-def _add_group(sums: _Sums, notes: Any, count: int) -> None:
-    d = sums.gradient.shape[1]
-    for i in range(d):
-        residual, diagonal = _skip(notes, 2 * i * _GROUP), _skip(notes, (2 * i + 1) * _GROUP)
-        for pair in range(sums.curvature.shape[0]):
-            products = _skip(notes, (2 * d + pair) * _GROUP)
-            sums.curvature[pair, i] += _add_lanes(_inner(diagonal, products, count))
-            if pair < sums.gradient.shape[0]:
-                sums.gradient[pair, i] += _add_lanes(_inner(residual, products, count))
+            products[pair] = first if b < 0 else first * space.current[b]
+            pair += 1
+    for column in range(0, d, _LANES):
+        for tile, height in (space.point, k + 1), (space.diagonal, pairs):
+            _take(_at(tile, column * _LANES), _LANES, turned)
+            _products(_at(products, 0), (height, _LANES), turned, sums, True)
+            sums = _skip(sums, height + 3)

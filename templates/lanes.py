@@ -41,7 +41,6 @@ class _Packed(types.Type):
 
 
 _lanes, _mask = _Packed("lanes", _DOUBLES), _Packed("mask", _BITS)
-_tile = types.CPointer(_lanes)
 register_model(_Packed)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.layout))
 
 
@@ -136,58 +135,3 @@ def _add_lanes(_: Any, value: Any) -> Any:
         return builder.extract_element(total, _INDEX(0))
 
     return types.float64(_lanes), emit
-
-
-@intrinsic
-def _tiles(_: Any, work: Any) -> Any:
-    """See an array as a row of lane values, from its first aligned address."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = context.get_value_type(types.intp)
-        address = builder.ptrtoint(context.make_array(work)(context, builder, args[0]).data, word)
-        aligned = builder.and_(builder.add(address, word(8 * _LANES - 1)), word(-8 * _LANES))
-        return builder.inttoptr(aligned, context.get_value_type(_tile))
-
-    return _tile(work), emit
-
-
-@intrinsic
-def _skip(_: Any, tile: Any, count: Any) -> Any:
-    return _tile(_tile, types.intp), lambda context, builder, _, args: builder.gep(
-        args[0], args[1:]
-    )
-
-
-def _cells(context: Any, builder: Any, kind: Any, array: Any, row: Any, column: Any) -> list[Any]:
-    """The addresses of one column in consecutive rows of a C-ordered array."""
-    view = context.make_array(kind)(context, builder, array)
-    width = builder.extract_value(view.shape, 1) if kind.ndim == 2 else row.type(1)
-    first = builder.gep(view.data, [builder.add(builder.mul(row, width), column)])
-    return [builder.gep(first, [builder.mul(width, row.type(lane))]) for lane in range(_LANES)]
-
-
-@intrinsic
-def _load(_: Any, array: Any, row: Any, column: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        cells, value = _cells(context, builder, array, *args), _DOUBLES(ir.Undefined)
-        if array.ndim == 1:
-            return builder.load(builder.bitcast(cells[0], _DOUBLES.as_pointer()), align=8)
-        for lane, cell in enumerate(cells):
-            value = builder.insert_element(value, builder.load(cell), _INDEX(lane))
-        return value
-
-    return _lanes(array, types.intp, types.intp), emit
-
-
-@intrinsic
-def _store(_: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        cells, packed = _cells(context, builder, array, *args[:3]), args[3]
-        if value == _mask:
-            packed = builder.zext(packed, ir.VectorType(ir.IntType(8), _LANES))
-        if array.ndim == 1:
-            builder.store(packed, builder.bitcast(cells[0], packed.type.as_pointer()), align=1)
-        for lane, cell in enumerate(cells if array.ndim == 2 else ()):
-            builder.store(builder.extract_element(packed, _INDEX(lane)), cell)
-
-    return types.void(array, types.intp, types.intp, _mask if value == _mask else _lanes), emit

@@ -1,9 +1,10 @@
 """Threads. Compiled code releases the interpreter's lock, so plain threads run side by side."""
 
+import contextlib
 import pickle
+import queue
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numba
@@ -41,15 +42,31 @@ def _threads() -> int:
 
 
 def _each(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-    """Map in order. The pool lasts one call, so forks and other threads cannot disturb it."""
-    listed = list(items)
-    if (threads := min(_threads(), len(listed))) <= 1:
-        return list(map(function, listed))
+    """Map in order. The threads last one call, so forks and other threads cannot disturb them."""
+    results = list(items)
+    if (threads := min(_threads(), len(results))) <= 1:
+        return list(map(function, results))
+    waiting, errors = queue.SimpleQueue[tuple[int, Any]](), {}
+    for task in enumerate(results):
+        waiting.put(task)
 
-    def work(item: Any) -> Any:
-        _worker.busy = True
-        with np.errstate(all="ignore"):
-            return function(item)
+    def work() -> None:
+        _worker.busy, index = True, -1
+        try:
+            with np.errstate(all="ignore"), contextlib.suppress(queue.Empty):
+                while not errors:
+                    index, item = waiting.get_nowait()
+                    results[index] = function(item)
+        except BaseException as error:
+            errors[index] = error
+        _worker.busy = False
 
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, listed))
+    helpers = [threading.Thread(target=work) for _ in range(threads - 1)]
+    for helper in helpers:
+        helper.start()
+    work()
+    for helper in helpers:
+        helper.join()
+    if errors:
+        raise errors[min(errors)]
+    return results

@@ -32,6 +32,8 @@ from symgeo.symbolic.vectors import Entry
 
 _COMPILED = ("inside", "value", "extended", "map", "divergence", "close_divergence")
 _KERNELS = (*_COMPILED, "local", "barrier", "connection", "guess")
+# Those whose formulas differ on lanes.
+_POOLING = ("extended", "divergence", "local")
 # The arguments of public functions, which a parameter's keyword must not hide.
 _ARGUMENTS = re.compile(
     r"theta(_[pq])?|eta|origin|basis|dual|[tuv]|weights|max_(steps|iter)|on_failure|n_(components|init)"
@@ -44,6 +46,7 @@ class _Side:
     name: str
     kernels: Kernels
     functions: dict[str, Function]
+    on_lanes: dict[str, Function]
 
 
 def keyword(symbol: sp.Symbol) -> str:
@@ -55,8 +58,8 @@ def module_source(geometry: Manifold, backend: str) -> str:
     """The whole text of a standalone module. It depends on nothing but the arguments."""
     require_sound(geometry)
     potentials = closed_sides(geometry)
-    sides = [_side(name, potential) for name, potential in potentials.items()]
     compiled = _COMPILED if backend == "numba" else ()
+    sides = [_side(name, potential, bool(compiled)) for name, potential in potentials.items()]
     generated = {
         "formulas": [_formulas(side) for side in sides] + [_settings(sides[0], geometry.source)],
         "compiled formulas": [text for side in sides if compiled for text in _compiled(side)],
@@ -118,11 +121,11 @@ def _parameters(potential: Potential) -> dict[sp.Symbol, list[float] | None]:
     return {**dict.fromkeys(potential.parameters), **known}
 
 
-def _side(name: str, potential: Potential) -> _Side:
-    kernels = Kernels(potential)
-    return _Side(
-        name, kernels, {k: as_function(getattr(kernels, k)(), potential) for k in _KERNELS}
-    )
+def _side(name: str, potential: Potential, compiled: bool) -> _Side:
+    kernels, lanes = Kernels(potential), Kernels(potential, on_lanes=True)
+    functions = {k: as_function(getattr(kernels, k)(), potential) for k in _KERNELS}
+    pooling = {k: as_function(getattr(lanes, k)(), potential) for k in _POOLING if compiled}
+    return _Side(name, kernels, functions, functions | pooling)
 
 
 def _section(heading: str, functions: list[str]) -> str:
@@ -146,7 +149,7 @@ def _settings(side: _Side, source: Potential) -> str:
 
 
 def _compiled(side: _Side) -> list[str]:
-    local = side.functions["local"]
+    local = side.on_lanes["local"]
     functions = [
         f"_{side.name}_RANK, _{side.name}_SCRATCH = {_rank(side)}, {len(local.slots)}\n",
         render(
@@ -154,15 +157,13 @@ def _compiled(side: _Side) -> list[str]:
             name=f"_{side.name}_local_lanes",
             function=local,
             on_tile=True,
-            scratch="space.scratch",
         ),
         *(
             render(
                 "lane_kernel.py.jinja",
                 name=f"_{side.name}_{k}_rows",
-                function=side.functions[k],
+                function=side.on_lanes[k],
                 on_tile=False,
-                scratch="scratch",
             )
             for k in _COMPILED
         ),

@@ -25,7 +25,10 @@ _SOLVERS = (
     *("arguments", "newton", "local", "sides", "implicit", "inversion", "walls", "projection"),
     *("sweep", "rows", "descent", "centre", "subspace", "starts"),
 )
-_LANES = ("lanes", "lane_functions", "lane_algebra", "lane_steps", "compiled formulas", "compiled")
+_LANES = (
+    *("lanes", "lane_memory", "lane_functions", "lane_algebra", "lane_steps"),
+    *("compiled formulas", "compiled"),
+)
 
 
 def plan(backend: str) -> tuple[str, ...]:

@@ -77,6 +77,11 @@ class Function:
         """Whether no entry depends on another, so that the layout in memory does not matter."""
         return self.any_length and all(s.reduction in (None, "every") for s in self.statements)
 
+    @property
+    def tiles(self) -> list[str]:
+        """The arrays that are transposed to or from lanes."""
+        return [*self.inputs, *(o.name for o in self.kernel.outputs if o.kind == "vector")]
+
     def _schedule(self) -> list[Loop]:
         """Run each statement in the first pass in which all that it uses is complete."""
         level: dict[str, int] = {}

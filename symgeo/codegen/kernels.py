@@ -11,6 +11,7 @@ import sympy as sp
 
 from symgeo.codegen.increments import close_divergence
 from symgeo.codegen.nodes import INFINITY, AtMost, Every, Less, both, call, fold, group
+from symgeo.codegen.products import pooled
 from symgeo.codegen.rounding import magnitude
 from symgeo.codegen.stability import Stabiliser
 from symgeo.symbolic.charts import Chart
@@ -51,14 +52,13 @@ def _vector(name: str, value: Vector) -> Output:
 
 
 class Kernels:
-    """Builds each kernel of a potential when it is asked for."""
+    """Builds each kernel of a potential when it is asked for, for arrays or for lanes."""
 
-    def __init__(self, potential: Potential) -> None:
-        self.potential = potential
+    def __init__(self, potential: Potential, on_lanes: bool = False) -> None:
+        self.potential, self._on_lanes = potential, on_lanes
         self._space, self._domain = potential.space, potential.domain
         self._stable = Stabiliser(potential)
         self._point = {"point": potential.coords}
-        self._phi = self._stable(potential.phi)
 
     @cached_property
     def raises_connection(self) -> bool:
@@ -73,17 +73,17 @@ class Kernels:
 
     def value(self) -> Kernel:
         """The potential."""
-        outputs = _scalar("value", self._phi), self._inside()
+        outputs = _scalar("value", self._stable(self.potential.phi)), self._inside()
         return Kernel("value", "The potential.", self._point, outputs)
 
     def extended(self) -> Kernel:
         """The potential on the closure of the domain, where data may lie."""
         snapped = {
-            c: call("snap", group(self._stable(c)), magnitude(self._stable(c)))
+            c: call("snap", group(self._stable(c)), magnitude(self._stable(c), True))
             for c in self._conditions
             if c.is_Add and not varies(c)
         }
-        value = self._stable(self._with_zero_log_zero(self.potential.phi).xreplace(snapped))
+        value = self._fast(self._with_zero_log_zero(self.potential.phi).xreplace(snapped))
         margins = [snapped.get(c) or self._stable(c) for c in self._conditions]
         finite = [*self._finite(), Less(call("absolute", value), INFINITY)]
         strict, closed = (
@@ -92,7 +92,7 @@ class Kernels:
         )
         outputs = (
             _scalar("value", value),
-            _scalar("magnitude", magnitude(value)),
+            _scalar("magnitude", magnitude(value, True)),
             _scalar("place", call("where", strict, 1, call("where", closed, 0, -1))),
         )
         summary = "The potential, its magnitude, and 1 inside, 0 on the boundary or -1 outside."
@@ -130,8 +130,9 @@ class Kernels:
             scaled = group(alpha * group(tangent))
             tangent = call("if_paired", scaled, call("log1p", scaled) / alpha)
             spread = call("absolute", tangent) + call("absolute", spread / (1 + scaled))
-        value = tangent - group(at(self._phi, p) - at(self._phi, q))
-        bound = spread + at(magnitude(self._phi), p) + at(magnitude(self._phi), q)
+        phi = self._fast(self.potential.phi)
+        value = tangent - group(at(phi, p) - at(phi, q))
+        bound = spread + at(magnitude(phi), p) + at(magnitude(phi), q)
         outputs = (_scalar("value", call("if_resolved", value, bound, self._both_inside)),)
         summary = "The divergence by its definition; NaN outside the domain or where it cancels."
         return Kernel("divergence", summary, {"p": p, "q": q}, outputs)
@@ -234,6 +235,11 @@ class Kernels:
     def _both_inside(self) -> sp.Expr:
         return both([self._space.at(self._test, point) for point in self._pair])
 
+    def _fast(self, expr: sp.Expr) -> sp.Expr:
+        """A formula for a kernel that knows its rounding error, and so can trade it for speed."""
+        stable = self._stable(expr)
+        return pooled(stable, self._space.coords) if self._on_lanes else stable
+
     def _inside(self) -> Output:
         return _scalar("inside", self._test, "test")
 
@@ -243,8 +249,8 @@ class Kernels:
             zero = (sp.S.Zero,)
             form = replace(form, factors=(zero * len(form.diagonal),), weights=zero, core=(zero,))
         outputs = (
-            _scalar("value", call("if_inside", self._test, stable(value))),
-            _scalar("magnitude", magnitude(stable(value))),
+            _scalar("value", call("if_inside", self._test, self._fast(value))),
+            _scalar("magnitude", magnitude(self._fast(value))),
             _vector("diagonal", tuple(map(stable, form.diagonal))),
             Output("factors", "vectors", tuple(tuple(map(stable, f)) for f in form.factors)),
             Output("weights", "scalars", tuple((stable(weight),) for weight in form.weights)),

@@ -20,6 +20,10 @@ class Peak(Reduction):
     """The largest entry of a vector."""
 
 
+class Product(Reduction):
+    """The product of the entries of a vector, as a mantissa and an exponent."""
+
+
 class Every(Reduction):
     """Whether a test holds for all the entries of a vector."""
 
@@ -58,7 +62,7 @@ def _call_type(name: str) -> type[Call]:
 
 
 def call(name: str, *arguments: sp.Expr | float) -> sp.Expr:
-    """Call one of the functions in templates/primitives.py or templates/special.py."""
+    """Call one of the functions in templates/, such as those of primitives.py and special.py."""
     return _call_type(f"_{name}")(*arguments, evaluate=False)
 
 

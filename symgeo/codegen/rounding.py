@@ -4,47 +4,68 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symgeo.codegen.nodes import Call, Group, Peak, call, group
+from symgeo.codegen.nodes import Call, Group, Peak, Product, call, group
 from symgeo.symbolic.vectors import Total, total
 
 
 def _size(expr: sp.Expr) -> sp.Expr:
     coefficient, rest = expr.as_coeff_Mul()
-    plain = rest.is_nonnegative or (isinstance(rest, Call) and rest.func.__name__ == "_exp")
+    plain = (
+        rest.is_nonnegative
+        or (isinstance(rest, Call) and rest.func.__name__ == "_exp")
+        or (rest.is_Pow and rest.exp.is_integer is False)
+    )
     return abs(coefficient) * (rest if plain else call("absolute", rest))
 
 
 @lru_cache(maxsize=1 << 14)
-def magnitude(expr: sp.Expr) -> sp.Expr:
-    """A running error bound, in which sums that cancel count at the size of their terms."""
+def magnitude(expr: sp.Expr, on_boundary: bool = False) -> sp.Expr:
+    """A running error bound, in which sums that cancel count at the size of their terms.
+
+    With `on_boundary`, the bound stays finite where the base of a power is zero.
+    """
+
+    def of(part: sp.Expr) -> sp.Expr:
+        return magnitude(part, on_boundary)
+
     if expr.is_Add:
-        return sp.Add(*map(magnitude, expr.args))
+        return sp.Add(*map(of, expr.args))
     if expr.is_Mul:
-        return sp.Mul(*(group(magnitude(factor)) for factor in expr.args))
+        return sp.Mul(*(group(of(factor)) for factor in expr.args))
     if isinstance(expr, Total):
-        return total(magnitude(expr.args[0]))
+        return total(of(expr.args[0]))
     if isinstance(expr, Group):
-        return magnitude(expr.args[0])
+        return of(expr.args[0])
     if expr.is_Atom or expr.is_number or isinstance(expr, Peak):
         return _size(expr)
     name, argument = expr.func.__name__.lstrip("_"), expr.args[0]
-    if name == "log":
-        return _size(expr) + _amplification(argument)
+    if name in ("log", "log_factor"):
+        return _size(expr) + _amplification(argument, on_boundary)
     if name == "log1p":
-        return _size(expr) + group(magnitude(argument)) / (1 + argument)
+        return _size(expr) + group(of(argument)) / (1 + argument)
     if name in ("loggamma", "sin", "cos"):
-        return _size(expr) + 30 * magnitude(argument) + 30
+        return _size(expr) + 30 * of(argument) + 30
     if name == "exp":
-        return _size(expr) * (1 + magnitude(argument))
-    return _size(expr) * _amplification(argument) if expr.is_Pow else _size(expr)
+        return _size(expr) * (1 + of(argument))
+    if expr.is_Pow:
+        # Only a positive number has a fractional power; a whole power's base may pass through 0.
+        may_vanish = on_boundary or not (expr.exp.is_integer is False or expr.exp.is_negative)
+        return _size(expr) * _amplification(argument, may_vanish)
+    return _size(expr)
 
 
-def _amplification(expr: sp.Expr) -> sp.Expr:
+def _amplification(expr: sp.Expr, may_vanish: bool) -> sp.Expr:
     """The relative error of an expression, in epsilons."""
-    bound = magnitude(expr)
+    if isinstance(expr, Product):
+        return total(_amplification(expr.args[0], may_vanish))
+    if expr.func.__name__ in ("_rescaled", "_multiplied", "_factor"):
+        return sp.Add(*(_amplification(factor, may_vanish) for factor in expr.args))
+    bound = magnitude(expr, may_vanish)
     if bound in (expr, _size(expr)) or expr.is_positive:
         return sp.S.One
-    # A sum that is exactly zero, as on the boundary, has no error to pass on.
+    if not may_vanish:
+        return group(bound) * call("absolute", 1 / expr)
+    # A sum that is exactly zero has no error to pass on.
     return group(bound) / call(
         "maximum", _size(expr), group(bound) / 10**16 + sp.Rational(1, 10**30)
     )

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symgeo.codegen.nodes import Call, Every, Group, Less, Peak, Test
+from symgeo.codegen.nodes import Call, Every, Group, Less, Peak, Product, Test
 from symgeo.symbolic.vectors import Reduction, Total, varies
 
 _WIDTH = 72
 _MOST_TERMS = 6
 _ATOM, _PRODUCT, _SUM, _TEST = range(4)
-_REDUCTIONS = {Total: "total", Peak: "peak", Every: "every"}
+_REDUCTIONS = {Total: "total", Peak: "peak", Product: "product", Every: "every"}
 _COSTLY = ("_exp", "_log", "_pow", "_sqrt", "_recip", "_poly", "_erf", "_sin", "_cos", "_tan", "_a")
 
 
