@@ -32,7 +32,7 @@ def _centre(side: _Side, rows: Rows, weight: float, conjugates: float, mean: Arr
         point, inside = side.other.apply("map", target[None])
         return evaluate(np.asarray(point)[0]) if inside[0] else None
 
-    level = from_mean(mean) or evaluate(np.zeros(side.size)) or evaluate(np.asarray(side.anchor()))
+    level = from_mean(mean) or evaluate(np.zeros(side.size)) or evaluate(np.asarray(side.anchor))
     if level is None:
         raise ConvergenceError("no point was found at a finite divergence from all the rows")
     # Iterating the mean crosses orders of magnitude quickly, but converges only linearly.

@@ -1,6 +1,7 @@
 """A side whose heavy work is compiled, each part on first use."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class _CompiledSide(_Side):
     def apply(self, name: str, *rows: Array) -> tuple[Array, ...]:
         """Run a formula on any number of rows."""
         function, kinds, slots = _COMPILED[self.name, name]
-        count, parameters = len(rows[0]), self._table()
+        count, parameters = len(rows[0]), self._table
         padded = max(count, _LANES)
         shapes = {"s": (padded,), "t": (padded,), "v": (padded, self.size)}
         results = [np.empty(shapes[kind], bool if kind == "t" else float) for kind in kinds]
@@ -63,9 +64,10 @@ class _CompiledSide(_Side):
         k = len(frame) - 1
         return self._search("search_flat", (targets, hints), self._flat(frame), k, limits)
 
-    def search_inverse(self, targets: Array, start: Array, limits: _Limits) -> _Found:
+    def search_inverse(self, targets: Array, limits: _Limits) -> _Found:
         """Minimise the same over all x."""
-        return self._search("search_inverse", (targets,), _frozen(start), self.size, limits)
+        start = *map(_frozen, self.start[:4]), float(self.start.value)
+        return self._search("search_inverse", (targets,), start, self.size, limits)
 
     def sweep(
         self, targets: Array, weights: Array, frame: Array, hints: Array, limits: _Limits
@@ -127,6 +129,7 @@ class _CompiledSide(_Side):
         _share(padded, 8 * self.size, run)
         return _Found(*(array[:count] for array in found))
 
+    @cached_property
     def _table(self) -> Array:
         """The parameters, one to a row."""
         table = np.empty((len(self.parameters), self.size))
@@ -135,7 +138,7 @@ class _CompiledSide(_Side):
         return table
 
     def _problem(self, limits: _Limits) -> tuple[Any, ...]:
-        return self._table(), float(self.alpha), tuple(map(float, limits))
+        return self._table, float(self.alpha), tuple(map(float, limits))
 
     @staticmethod
     def _flat(frame: Array) -> tuple[Array, ...]:

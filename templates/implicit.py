@@ -5,7 +5,7 @@ from typing import Any
 from .inversion import _preimage, _quick_preimage
 from .local import _combine, _Local, _pull_back, _push_forward, _straight
 from .newton import _limits
-from .numpy_backend import xp
+from .numpy_backend import _remembered, xp
 from .results import _BOUNDARY, _CONVERGED, _NAN, Array
 from .sides import _Side
 from .special import _epsilon, _pairing
@@ -50,9 +50,10 @@ class _ImplicitSide(_Side):
             core,
         )
 
+    @_remembered
     def anchor(self) -> Array:
         """The image of the other side's anchor."""
-        return self.other.kernel("map", self.other.anchor()[:, None])[0][:, 0]
+        return self.other.kernel("map", self.other.anchor[:, None])[0][:, 0]
 
     def connection(self, points: Array, u: Array, v: Array) -> Array:
         """The two connections differ by a tensor, which is known on the other side."""

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from .local import _Local
 from .newton import _Found, _Limits, _limits, _minimise, _stride, _Trial
 from .numpy_backend import _columns, _staged, xp
+from .parallel import _portable
+from .primitives import _maximum
 from .results import Array
 from .sides import _Side
 from .special import _pairing
@@ -29,12 +32,42 @@ def _inversion_step(
     )
 
 
+class _Start(NamedTuple):
+    """A point inside the domain, and a model of the map near it, for each coordinate alone."""
+
+    point: Array
+    image: Array
+    softness: Array  # −dθ/dη
+    bend: Array  # Half the rate at which the softness grows.
+    value: Array  # φ
+
+
+def _start(side: _Side) -> _Start:
+    point = side.anchor
+    near, image = side.local(point[:, None]), side.kernel("map", point[:, None])[0][:, 0]
+    softness = 1.0 / ((1.0 + side.alpha * point @ image) * near.diagonal[:, 0])
+    bend = -0.5 * side.stiffening(point)
+    return _Start(point, image, softness, xp.where(xp.isfinite(bend), bend, 0.0), near.value[0])
+
+
+@_portable
+def _first_step(gap: Array, softness: Array, bend: Array) -> Array:
+    """Halley's step for a gap in η. It is exact for a sum of logarithms, or of squares."""
+    step = gap * softness
+    return step / _maximum(1.0 - bend * step, 0.02)
+
+
 @_staged
-def _search_inverse(side: _Side, targets: Array, start: Array, limits: _Limits) -> _Found:
-    columns = _columns(targets)
-    starts = xp.broadcast_to(start[:, None], columns.shape)
-    evaluate = partial(_inversion_step, side.alpha, side.local)
-    points, search = _minimise(evaluate, starts, xp.zeros(columns.shape), (columns,), limits)
+def _search_inverse(side: _Side, targets: Array, start: _Start, limits: _Limits) -> _Found:
+    columns, (point, image, softness, bend) = _columns(targets), (x[:, None] for x in start[:4])
+    points, search = _minimise(
+        partial(_inversion_step, side.alpha, side.local),
+        xp.broadcast_to(point, columns.shape),
+        _first_step(image - columns, softness, bend),
+        (columns,),
+        limits,
+        _pairing(side.alpha, (point * columns).sum(axis=0)) - start.value,
+    )
     return _Found(
         points.T, points.T, search.status, search.value, search.magnitude, search.decrement
     )
@@ -42,12 +75,11 @@ def _search_inverse(side: _Side, targets: Array, start: Array, limits: _Limits) 
 
 def _preimage(side: _Side, targets: Array) -> _Found:
     """The points that this side's map sends to the targets."""
-    anchor = side.anchor()
-    found = side.search_inverse(targets, anchor, _limits())
+    found = side.search_inverse(targets, _limits())
     step = partial(_inversion_step, side.alpha)
-    return _along_walls(side, step, lambda points: points, anchor, targets, found, _limits())
+    return _along_walls(side, step, lambda points: points, side.anchor, targets, found, _limits())
 
 
 def _quick_preimage(side: _Side, targets: Array) -> _Found:
     """The same for trial points, which are often outside, so that failure must be cheap."""
-    return side.search_inverse(targets, side.anchor(), _limits(60))
+    return side.search_inverse(targets, _limits(60))

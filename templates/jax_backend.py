@@ -13,6 +13,7 @@ from .results import _RUNNING, Array
 _State = tuple[Array, ...]
 _quietly = contextlib.nullcontext
 _staged = jax.jit
+_remembered = property  # A value that is kept could outlive its trace.
 
 
 @contextlib.contextmanager

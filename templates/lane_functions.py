@@ -117,35 +117,19 @@ def _expm1_lanes(x: Any) -> Any:
 
 
 @_portable
-def _factor(x: Any) -> tuple[Any, Any]:
-    """Write x as m·2^k, with m between √½ and √2. Unless x is positive and finite, k is NaN."""
-    subnormal = x < _tiny()
-    m, k = _split_exponent(_where(subnormal, x * 2.0**54, x))
-    return m, _where((x > 0.0) & (x < _INF), _where(subnormal, k - 54.0, k), _NAN)
-
-
-@_portable
-def _multiplied(first: tuple[Any, Any], second: tuple[Any, Any]) -> tuple[Any, Any]:
-    """A product in that form. It cannot overflow before it has 2,000 factors."""
-    return first[0] * second[0], first[1] + second[1]
-
-
-@_portable
-def _rescaled(product: tuple[Any, Any]) -> tuple[Any, Any]:
-    m, k = _split_exponent(product[0])
-    return m, k + product[1]
-
-
-@_portable
-def _log_factor(factor: tuple[Any, Any]) -> Any:
-    f, k = factor[0] - 1.0, factor[1]
+def _log_of_parts(m: Any, k: Any) -> Any:
+    """log(m·2^k), with m between √½ and √2."""
+    f = m - 1.0
     z = f / (2.0 + f)  # log(1 + f) = 2 atanh(z)
     return k * _LN2_HIGH + (f + (k * _LN2_LOW - z * (f - z * z * _horner(z * z, _LOG_SERIES))))
 
 
 @_on_lanes(_log)
 def _log_lanes(x: Any) -> Any:
-    return _where(x == 0.0, -_INF, _where(x == _INF, x, _log_factor(_factor(x))))
+    subnormal = x < _tiny()
+    m, k = _split_exponent(_where(subnormal, x * 2.0**54, x))
+    value = _log_of_parts(m, _where(subnormal, k - 54.0, k))
+    return _where(x > 0.0, _where(x < _INF, value, x), _where(x == 0.0, -_INF, _NAN))
 
 
 @_on_lanes(_log1p)

@@ -12,6 +12,8 @@ from .lanes import _DOUBLES, _INDEX, _LANES, _lanes, _mask
 _tile, _cells = types.CPointer(_lanes), types.CPointer(types.float64)
 _WORD = ir.IntType(64)
 _PANEL_WIDTH = 4  # The columns that are transposed at once.
+_WIDEST_PREFETCHED = 1024  # Wider rows would push the tile out of the cache.
+_LOOKAHEAD = 384
 
 
 @intrinsic
@@ -19,6 +21,10 @@ def _tiles(_: Any, work: Any) -> Any:
     """See an aligned array as a tile."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        # One aligned variable aligns the stack, or each spilled register would straddle two lines.
+        variable = cgutils.alloca_once(builder, ir.DoubleType())
+        variable.align = 64
+        _prefetch(builder, variable, _WORD(0), 1)
         return _address(context, builder, work, args[0], _WORD(0), _DOUBLES)
 
     return _tile(work), emit
@@ -100,22 +106,27 @@ def _write_transposition(builder: Any, move: Any, rows: Any, width: Any, tile: A
         with builder.if_then(builder.icmp_signed("==", width, _WORD(narrow))):
             if narrow:
                 move(builder, [rows], narrow, tile)
+                _prefetch(builder, rows, width, narrow)
             builder.ret_void()
     step, last = _WORD(_PANEL_WIDTH), builder.sub(width, _WORD(_PANEL_WIDTH))
-    fetch = ir.FunctionType(ir.VoidType(), [rows.type, _INDEX, _INDEX, _INDEX])
-    prefetch = cgutils.get_or_insert_function(builder.module, fetch, "llvm.prefetch.p0")
     with cgutils.for_range_slice(builder, _WORD(0), width, step) as (start, _):
         # The last panel overlaps the one before it.
         column = builder.select(builder.icmp_signed("<", start, last), start, last)
         offsets = (builder.add(builder.mul(width, _WORD(lane)), column) for lane in range(_LANES))
         starts = [builder.gep(rows, [offset]) for offset in offsets]
         move(builder, starts, _PANEL_WIDTH, builder.gep(tile, [column]))
-        # The processor cannot foresee this order of access, so the next rows are asked for.
-        with builder.if_then(builder.icmp_signed("<", width, _WORD(1024))):
-            ahead = builder.gep(rows, [builder.mul(builder.add(width, column), _WORD(_LANES))])
-            for line in range(0, _PANEL_WIDTH * _LANES, 8):
-                builder.call(prefetch, [builder.gep(ahead, [_WORD(line)]), *map(_INDEX, (0, 3, 1))])
+        with builder.if_then(builder.icmp_signed("<", width, _WORD(_WIDEST_PREFETCHED))):
+            _prefetch(builder, rows, builder.add(width, column), _PANEL_WIDTH)
     builder.ret_void()
+
+
+def _prefetch(builder: Any, rows: Any, skipped: Any, count: int) -> None:
+    """Ask for later rows, since the processor cannot foresee this order of access."""
+    kind = ir.FunctionType(ir.VoidType(), [rows.type, _INDEX, _INDEX, _INDEX])
+    prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    ahead = builder.gep(rows, [builder.mul(skipped, _WORD(_LANES))])
+    for line in range(_LOOKAHEAD, _LOOKAHEAD + count * _LANES, 8):
+        builder.call(prefetch, [builder.gep(ahead, [_WORD(line)]), *map(_INDEX, (0, 3, 1))])
 
 
 def _take_panel(builder: Any, starts: list[Any], width: int, tile: Any) -> None:

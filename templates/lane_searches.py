@@ -6,11 +6,12 @@ Entries take plain tuples: Numba tells named ones apart by name, which other mod
 from typing import Any
 
 from .formulas import _SIDE_RANK, _SIDE_SCRATCH, _WIDTH, _SIDE_local_lanes
+from .inversion import _first_step
 from .lane_algebra import _divide, _Flat, _inner, _products, _Space, _step_in_space, _step_on_flat
 from .lane_memory import _at, _load, _put, _skip, _store, _take, _tiles
 from .lane_steps import _add_sums, _keep, _move, _save
 from .lanes import _LANES, _add_lanes, _any, _lane_numbers, _spread
-from .newton import _begin, _Found, _fraction, _is_last_step, _judge, _Limits
+from .newton import _begin, _Found, _fraction, _is_last_step, _judge, _Limits, _under
 from .parallel import _entry, _portable
 from .primitives import _absolute, _where
 from .results import _MISSES_DOMAIN, _RUNNING, Array
@@ -83,16 +84,19 @@ def _SIDE_sweep(
 
 @_entry
 def _SIDE_search_inverse(
-    rows: tuple[Array], first: Array, problem: Any, found: Any, work: Array
+    rows: tuple[Array], first: Any, problem: Any, found: Any, work: Array
 ) -> None:
     (targets,), (parameters, alpha), limits = rows, problem[:2], _Limits(*problem[2])
     count, d = len(targets), _WIDTH or targets.shape[1]
+    point, image, softness, bends, at_point = first
     space = _divide(work, d, d, _SIDE_RANK, _SIDE_SCRATCH)
     for start in range(0, count, _LANES):
         row, bend = min(start, count - _LANES), _spread(0.0)
         _take(_at(targets, row * d), d, space.target)
         for i in range(d):
-            space.current[i], space.step[i] = _spread(first[i]), bend
+            space.current[i] = _spread(point[i])
+            space.step[i] = _first_step(image[i] - space.target[i], softness[i], bends[i])
+        ceiling = _pairing(alpha, _inner(space.current, space.target, d)) - at_point
         search = _begin(bend)
         while _any(search.status == _RUNNING):
             reach = _move(space, d, _fraction(search.length, bend))
@@ -104,7 +108,8 @@ def _SIDE_search_inverse(
             decrement = stride = rise = _spread(0.0)
             if _any((search.status == _RUNNING) & ~_is_last_step(search, limits)):
                 decrement, stride, rise = _step_in_space(space, d, _SIDE_RANK, scale)
-            trial = cost - value, _absolute(cost) + magnitude, decrement, stride
+            objective = _under(ceiling, search, cost - value)
+            trial = objective, _absolute(cost) + magnitude, decrement, stride
             search, accepted = _judge(search, trial, reach, limits)
             bend = _where(accepted, alpha * rise, bend)
             _keep(space, d, accepted)

@@ -5,6 +5,7 @@ type such code is written as if for one row, and runs for all the lanes at once.
 """
 
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -23,6 +24,7 @@ from numba.extending import (
 from .primitives import _absolute, _maximum, _minimum, _reciprocal, _sqrt, _square, _where
 
 _LANES = 16
+_LARGEST = sys.float_info.max
 _DOUBLES = ir.VectorType(ir.DoubleType(), _LANES)
 _INTEGERS = ir.VectorType(ir.IntType(64), _LANES)
 _BITS = ir.VectorType(ir.IntType(1), _LANES)

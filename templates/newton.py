@@ -88,6 +88,12 @@ def _fraction(length: Array, bend: Array) -> Array:
 
 
 @_portable
+def _under(ceiling: Array, search: _Search, value: Array) -> Array:
+    """A hint is no use if its value is above the ceiling, which is the value with no hint."""
+    return _where((search.value < _INF) | (search.length == 0.0) | (value <= ceiling), value, _NAN)
+
+
+@_portable
 def _is_last_step(search: _Search, limits: _Limits) -> Array:
     settled = search.stride <= limits.stride * search.travel
     started_there = (search.steps == 1.0) & (search.decrement <= _epsilon() * search.magnitude)
@@ -163,20 +169,22 @@ def _minimise(
     hint: Array,
     data: tuple[Array, ...],
     limits: _Limits,
+    ceiling: Array = _INF,
 ) -> tuple[Array, _Search]:
-    """Search from `start + hint`, or if that is not feasible, from nearer to `start`."""
+    """Search from `start + hint`, or if that is of no use, from nearer to `start`."""
     count = len(_Search._fields)
 
     def advance(state: tuple[Array, ...]) -> tuple[Array, ...]:
-        search, (point, step, bend, *rows) = _Search(*state[:count]), state[count:]
+        search, (point, step, bend, top, *rows) = _Search(*state[:count]), state[count:]
         moved = point + _fraction(search.length, bend) * step
         trial = evaluate(moved, *rows)
-        search, accepted = _judge(search, trial[:4], xp.abs(moved).max(axis=0, initial=0), limits)
+        judged = _under(top, search, trial.value), *trial[1:4]
+        search, accepted = _judge(search, judged, xp.abs(moved).max(axis=0, initial=0), limits)
         pairs = (moved, point), (trial.step, step), (trial.bend, bend)
-        return (*search, *(xp.where(accepted, new, old) for new, old in pairs), *rows)
+        return (*search, *(xp.where(accepted, new, old) for new, old in pairs), top, *rows)
 
     zero = xp.zeros(start.shape[1])
-    state = _iterate(advance, (*_begin(zero), start, hint, zero, *data))
+    state = _iterate(advance, (*_begin(zero), start, hint, zero, zero + ceiling, *data))
     return state[count], _Search(*state[:count])
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,6 +21,7 @@ def _quietly() -> Any:
 
 
 _on_host = _quietly
+_remembered = cached_property
 
 
 def _staged(function: _F) -> _F:

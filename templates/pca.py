@@ -239,7 +239,7 @@ def _survey_rows(side: _Side, rows: Rows) -> list[Any]:
 def _blame(side: _Side, eta: Array) -> int | None:
     """The first column whose value is outside the domain even when the others are harmless."""
     data = side if side.name == "dual" else side.other
-    harmless = np.asarray(data.anchor())
+    harmless = np.asarray(data.anchor)
     for start in range(0, side.size, 256):
         alone = np.where(
             np.eye(min(256, side.size - start), side.size, start, dtype=bool), eta, harmless
@@ -254,7 +254,7 @@ def _interior(side: _Side, mean: Array) -> Array:
     """The mean, moved inside if some column never leaves the boundary."""
     if np.asarray(side.other.apply("extended", mean[None])[2])[0] > 0:
         return mean
-    return mean + _BOUNDARY_PULL * (np.asarray(side.apply("map", side.anchor()[None])[0])[0] - mean)
+    return mean + _BOUNDARY_PULL * (np.asarray(side.apply("map", side.anchor[None])[0])[0] - mean)
 
 
 def _locate_rows(side: _Side, rows: Rows, frame: Array, regauge: Array | None) -> list[Array]:

@@ -82,7 +82,7 @@ def _nearest_in_polytope(
 
     def block(rows: Array) -> tuple[Array, ...]:
         own, inside = side.other.apply("map", rows)
-        start, zero = xp.where(inside, own.T, side.anchor()[:, None]), xp.zeros(len(rows))
+        start, zero = xp.where(inside, own.T, side.anchor[:, None]), xp.zeros(len(rows))
         status, _, x, *_ = _iterate(
             advance, (zero + _RUNNING, zero, start, zero + xp.zeros((len(matrix), 1)), rows.T)
         )

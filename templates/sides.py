@@ -8,13 +8,14 @@ import numpy as np
 
 from .formulas import _ENTRYWISE, _KERNELS, _RAISES_CONNECTION, _ClosedSide
 from .implicit import _ImplicitSide
-from .inversion import _search_inverse
+from .inversion import _search_inverse, _Start, _start
 from .local import _Local
 from .newton import _Found, _Limits, _solve_positive
-from .numpy_backend import _columns, _in_blocks, xp
+from .numpy_backend import _columns, _in_blocks, _remembered, xp
 from .pairwise import _pairwise_block
 from .projection import _search_flat
 from .results import Array
+from .special import _epsilon
 from .sweep import _Sums, _sweep_block
 
 
@@ -24,7 +25,7 @@ class _Side:
     def __init__(self, name: str, size: int, parameters: tuple[Array, ...], alpha: Array) -> None:
         self.name, self.size, self.parameters, self.alpha = name, size, parameters, alpha
 
-    @property
+    @_remembered
     def other(self) -> _Side:
         """The conjugate side."""
         name = "dual" if self.name == "primal" else "primal"
@@ -45,6 +46,7 @@ class _Side:
         turn = xp.transpose if (self.name, name) in _ENTRYWISE else _columns
         return _in_blocks(lambda *block: [x.T for x in self.kernel(name, *map(turn, block))], *rows)
 
+    @_remembered
     def anchor(self) -> Array:
         """A point inside the domain, shape (d,)."""
         ladder = [sign * 2.0 ** (k * up) for k in range(40) for up in (-1, 1) for sign in (1, -1)]
@@ -53,6 +55,18 @@ class _Side:
         points = xp.concatenate([0.0 * points[:, :1], points], axis=1)
         near = self.local(points)
         return points[:, xp.argmax(xp.isfinite(near.value + near.diagonal.sum(axis=0)))]
+
+    @_remembered
+    def start(self) -> _Start:
+        """From where the map is inverted."""
+        return _start(self)
+
+    def stiffening(self, point: Array) -> Array:
+        """The rate at which each coordinate's own curvature grows with it, relative to itself."""
+        here = self.local(point[:, None]).diagonal[:, 0]
+        # Moves of alternating sign nearly cancel in the sums that the coordinates share.
+        gap = _epsilon() ** 0.45 * (-1.0) ** xp.arange(self.size) / xp.sqrt(here)
+        return xp.log(self.local((point + gap)[:, None]).diagonal[:, 0] / here) / gap
 
     def connection(self, points: Array, u: Array, v: Array) -> Array:
         """The connection that is not straight in these coordinates, on two vectors."""
@@ -65,9 +79,9 @@ class _Side:
         """Minimise c(x, target) − φ(x) over x = frame[0] + u @ frame[1:]."""
         return _search_flat(self, targets, frame, hints, limits)
 
-    def search_inverse(self, targets: Array, start: Array, limits: _Limits) -> _Found:
+    def search_inverse(self, targets: Array, limits: _Limits) -> _Found:
         """Minimise the same over all x."""
-        return _search_inverse(self, targets, start, limits)
+        return _search_inverse(self, targets, self.start, limits)
 
     def sweep(
         self, targets: Array, weights: Array, frame: Array, hints: Array, limits: _Limits

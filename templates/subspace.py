@@ -72,9 +72,7 @@ def _apex(side: _Side, point: Array) -> Array | None:
 
 def _reach(side: _Side, point: Array) -> Array:
     """How far each coordinate can move before its curvature changes by a factor of e³."""
-    here = _Tangent(side, point).scale
-    gap = 1e-7 * np.where(np.arange(side.size) % 2, 1.0, -1.0) / here
-    rate = np.abs(2.0 * np.log(_Tangent(side, point + gap).scale / here) / gap)
+    rate = np.abs(np.asarray(side.stiffening(point)))
     return np.where(rate > 0.0, 3.0 / rate, _INF)
 
 

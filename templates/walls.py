@@ -6,7 +6,7 @@ from functools import partial
 from .formulas import _ALPHA_SIGN
 from .local import _Local
 from .newton import _Found, _Limits, _limits, _minimise, _solve_positive, _Trial
-from .numpy_backend import _iterate, _where_needed, xp
+from .numpy_backend import _concrete, _iterate, _where_needed, xp
 from .results import _BOUNDARY, _CONVERGED, _MISSES_DOMAIN, _RUNNING, Array
 from .sides import _Side
 
@@ -46,8 +46,9 @@ def _along_walls(
         u = _minimise(with_barrier, u, 0.0 * u, (target, weight), _rough_limits())[0]
         return xp.where(rounds < 8, _RUNNING, _CONVERGED), rounds + 1, u, target, weight / 20.0
 
-    def retry(rows: Array, scale: Array) -> _Found:
+    def retry(rows: Array, status: Array, decrement: Array, magnitude: Array) -> _Found:
         target, zero = rows.T, xp.zeros(len(rows))
+        scale = xp.where(status == _BOUNDARY, 0.1 * xp.minimum(decrement, magnitude), 1e-3)
         u = start[:, None] + zero
         if _ALPHA_SIGN < 0:
             u = _paired_start(side, place, u, target)
@@ -57,12 +58,14 @@ def _along_walls(
             u.T, place(u).T, search.status, search.value, search.magnitude, search.decrement
         )
 
+    if (known := _concrete(found.status)) is not None and not known.any():
+        return found
     pressed = (found.status == _BOUNDARY) & (
         found.decrement > limits.small * (1.0 + found.magnitude)
     )
     needed = pressed | ((found.status == _MISSES_DOMAIN) & (_ALPHA_SIGN < 0))
-    scale = xp.where(pressed, 0.1 * xp.minimum(found.decrement, found.magnitude), 1e-3)
-    return _Found(*_where_needed(needed, retry, (targets, scale), found))
+    given = targets, found.status, found.decrement, found.magnitude
+    return _Found(*_where_needed(needed, retry, given, found))
 
 
 def _paired_start(side: _Side, place: Callable[[Array], Array], u: Array, target: Array) -> Array:
@@ -121,7 +124,7 @@ def _feasible_start(side: _Side, origin: Array, basis: Array) -> Array:
         return xp.isfinite(near.value + near.diagonal.sum(axis=0))
 
     def nearest_to_anchor(_: Array) -> tuple[Array]:
-        anchor = side.anchor()
+        anchor = side.anchor
         scaled = basis * side.local(anchor[:, None]).diagonal[:, 0]
         u = _solve_positive((scaled @ basis.T)[..., None], scaled @ (anchor - origin)[:, None]).T
         return _where_needed(~is_inside(u), partial(from_anchor, anchor), (u,), (u,))[:1]

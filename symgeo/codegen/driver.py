@@ -33,7 +33,7 @@ from symgeo.symbolic.vectors import Entry
 _COMPILED = ("inside", "value", "extended", "map", "divergence", "close_divergence")
 _KERNELS = (*_COMPILED, "local", "barrier", "connection", "guess")
 # Those whose formulas differ on lanes.
-_POOLING = ("extended", "divergence", "local")
+_POOLING = ("divergence", "local")
 # The arguments of public functions, which a parameter's keyword must not hide.
 _ARGUMENTS = re.compile(
     r"theta(_[pq])?|eta|origin|basis|dual|[tuv]|weights|max_(steps|iter)|on_failure|n_(components|init)"

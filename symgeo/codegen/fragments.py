@@ -26,7 +26,7 @@ _SOLVERS = (
     *("sweep", "rows", "descent", "centre", "subspace", "starts"),
 )
 _LANES = (
-    *("lanes", "lane_memory", "lane_functions", "lane_algebra", "lane_steps"),
+    *("lanes", "lane_memory", "lane_functions", "lane_products", "lane_algebra", "lane_steps"),
     *("compiled formulas", "compiled"),
 )
 

@@ -83,7 +83,7 @@ class Kernels:
             for c in self._conditions
             if c.is_Add and not varies(c)
         }
-        value = self._fast(self._with_zero_log_zero(self.potential.phi).xreplace(snapped))
+        value = self._stable(self._with_zero_log_zero(self.potential.phi).xreplace(snapped))
         margins = [snapped.get(c) or self._stable(c) for c in self._conditions]
         finite = [*self._finite(), Less(call("absolute", value), INFINITY)]
         strict, closed = (
@@ -185,7 +185,8 @@ class Kernels:
     def settings(self) -> Kernel:
         """α, and the test of the parameters."""
         sizes = self._space.vector("<size>")
-        finite = [Less(call("absolute", p), INFINITY) for p in (*sizes, *self.potential.parameters)]
+        given = sizes[0], *self.potential.parameters
+        finite = [Less(call("absolute", value), INFINITY) for value in given]
         tests = [*finite, *(Less(0, condition) for condition in self.requirements)]
         admissible = _scalar("admissible", both(list(map(_every, tests))), "test")
         outputs = _scalar("alpha", self.potential.alpha), admissible

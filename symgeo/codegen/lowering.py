@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 import sympy as sp
@@ -57,6 +57,8 @@ class Lowering:
         if isinstance(expr, Group):
             inner = expr.args[0]
             return group(self(inner)) if self._survey(inner) else self._number(inner)
+        if expr.is_Add and (collected := self._collected(expr)) is not None:
+            return self(collected)
         if expr.is_Add or expr.is_Mul:
             known = expr.func(*(arg for arg in expr.args if not self._survey(arg)))
             unknown = [self(arg) for arg in expr.args if self._survey(arg)]
@@ -83,6 +85,17 @@ class Lowering:
         if expr.is_Function and not isinstance(expr, Call | Test | Reduction):
             raise InputError(f"no code can be generated for {text(expr)}")
         return rebuild(expr, self)
+
+    def _collected(self, expr: sp.Add) -> sp.Expr | None:
+        """The sum with a factor taken out of its terms, if at least three have one in common."""
+        factors = Counter(f for t in expr.args for f in sp.Mul.make_args(t) if self._survey(f))
+        for common, count in factors.most_common(1):
+            if count >= 3:
+                sharing = [sp.Mul.make_args(t) for t in expr.args if common in sp.Mul.make_args(t)]
+                others = (t for t in expr.args if common not in sp.Mul.make_args(t))
+                inner = sp.Add(*(sp.Mul(*(f for f in term if f != common)) for term in sharing))
+                return sp.Add(*others, common * Group(inner))
+        return None
 
     def _number(self, expr: sp.Expr) -> sp.Expr:
         if expr.is_Rational:

@@ -1,7 +1,7 @@
 """One logarithm of a product in place of a sum of logarithms, for compiled code.
 
 Mantissas are multiplied and exponents added, so nothing overflows. The result is NaN unless every
-factor is positive and finite. Only terms of the outermost sum are pooled: there an infinite
+factor is a positive normal number. Only terms of the outermost sum are pooled: there an infinite
 logarithm is of no more use than a NaN.
 """
 
@@ -25,19 +25,15 @@ def pooled(expr: sp.Expr, coords: Sequence[sp.Symbol]) -> sp.Expr:
     for term in sp.Add.make_args(expr):
         weight, part = term.as_independent(*coords, as_Add=False)
         if isinstance(part, Total) and isinstance(part.args[0], sp.log):
-            terms.append(weight * _logarithm(Product(call("factor", part.args[0].args[0]))))
+            terms.append(weight * call("log_product", Product(call("factor", part.args[0].args[0]))))
         elif isinstance(part, sp.log) and len(factors[weight]) < _MOST_FACTORS:
             factors[weight].append(part.args[0])
         else:
             terms.append(weight * pooled(part, coords) if part.is_Add else term)
     for weight, pool in factors.items():
         single = sp.log(pool[0], evaluate=False)
-        terms.append(weight * (_logarithm(_product(pool)) if len(pool) > 1 else single))
+        terms.append(weight * (call("log_product", _product(pool)) if len(pool) > 1 else single))
     return sp.Add(*terms)
-
-
-def _logarithm(product: sp.Expr) -> sp.Expr:
-    return call("log_factor", call("rescaled", product))
 
 
 def _product(factors: list[sp.Expr]) -> sp.Expr:

@@ -39,7 +39,7 @@ def magnitude(expr: sp.Expr, on_boundary: bool = False) -> sp.Expr:
     if expr.is_Atom or expr.is_number or isinstance(expr, Peak):
         return _size(expr)
     name, argument = expr.func.__name__.lstrip("_"), expr.args[0]
-    if name in ("log", "log_factor"):
+    if name in ("log", "log_product"):
         return _size(expr) + _amplification(argument, on_boundary)
     if name == "log1p":
         return _size(expr) + group(of(argument)) / (1 + argument)
@@ -58,7 +58,7 @@ def _amplification(expr: sp.Expr, may_vanish: bool) -> sp.Expr:
     """The relative error of an expression, in epsilons."""
     if isinstance(expr, Product):
         return total(_amplification(expr.args[0], may_vanish))
-    if expr.func.__name__ in ("_rescaled", "_multiplied", "_factor"):
+    if expr.func.__name__ in ("_multiplied", "_factor"):
         return sp.Add(*(_amplification(factor, may_vanish) for factor in expr.args))
     bound = magnitude(expr, may_vanish)
     if bound in (expr, _size(expr)) or expr.is_positive:

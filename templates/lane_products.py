@@ -1,0 +1,73 @@
+"""The logarithm of a product on lanes, which costs far less than a sum of logarithms.
+
+A product is held as the product of its factors' mantissas, the sum of their exponents, and the
+greatest of their bit patterns, which shows whether each was a positive normal number.
+"""
+
+from typing import Any
+
+from numba import types
+from numba.extending import intrinsic
+
+from .lane_functions import _log_of_parts, _split_exponent
+from .lanes import _DOUBLES, _INTEGERS, _lanes, _spread
+from .parallel import _portable
+
+_partial_product = types.UniTuple(_lanes, 3)
+_LEAST_NORMAL, _ONE, _NOT_FINITE = 1 << 52, 1023 << 52, 2047 << 52
+
+
+def _pack(context: Any, builder: Any, *parts: Any) -> Any:
+    return context.make_tuple(builder, _partial_product, [builder.bitcast(x, _DOUBLES) for x in parts])
+
+
+def _unpack(builder: Any, product: Any) -> list[Any]:
+    kinds = _DOUBLES, _INTEGERS, _INTEGERS
+    return [builder.bitcast(builder.extract_value(product, i), kind) for i, kind in enumerate(kinds)]
+
+
+@intrinsic
+def _factor(_: Any, x: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(args[0], _INTEGERS)
+        mantissa = builder.or_(builder.and_(bits, _INTEGERS(_LEAST_NORMAL - 1)), _INTEGERS(_ONE))
+        lowered = builder.sub(bits, _INTEGERS(_LEAST_NORMAL))
+        exponent = builder.sub(builder.lshr(bits, _INTEGERS(52)), _INTEGERS(1023))
+        return _pack(context, builder, mantissa, exponent, lowered)
+
+    return _partial_product(_lanes), emit
+
+
+@intrinsic
+def _multiplied(_: Any, first: Any, second: Any) -> Any:
+    """Mantissas are below 2, so a thousand of them do not overflow."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        mantissas, exponents, bits = zip(*(_unpack(builder, product) for product in args))
+        greatest = builder.select(builder.icmp_unsigned(">", *bits), *bits)
+        return _pack(context, builder, builder.fmul(*mantissas), builder.add(*exponents), greatest)
+
+    return _partial_product(_partial_product, _partial_product), emit
+
+
+@intrinsic
+def _exponent(_: Any, product: Any) -> Any:
+    """The sum of the exponents, or NaN."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        _, exponent, greatest = _unpack(builder, args[0])
+        normal = builder.icmp_unsigned("<", greatest, _INTEGERS(_NOT_FINITE - _LEAST_NORMAL))
+        return builder.select(normal, builder.sitofp(exponent, _DOUBLES), _DOUBLES(float("nan")))
+
+    return _lanes(_partial_product), emit
+
+
+@_portable
+def _rescaled(product: Any) -> Any:
+    return _multiplied(_factor(product[0]), (_spread(1.0), product[1], product[2]))
+
+
+@_portable
+def _log_product(product: Any) -> Any:
+    m, k = _split_exponent(product[0])
+    return _log_of_parts(m, k + _exponent(product))
