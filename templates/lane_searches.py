@@ -14,7 +14,7 @@ from .lanes import _LANES, _add_lanes, _any, _lane_numbers, _spread
 from .newton import _begin, _Found, _fraction, _is_last_step, _judge, _Limits, _under
 from .parallel import _entry, _portable
 from .primitives import _absolute, _where
-from .results import _MISSES_DOMAIN, _RUNNING, Array
+from .results import _INF, _MISSES_DOMAIN, _RUNNING, Array
 from .special import _pairing
 
 
@@ -31,7 +31,9 @@ def _SIDE_descend(
     space.moved[-1] = _spread(1.0)
     for a in range(k):
         space.current[a] = bend
-    search = _begin(bend)
+    search, ceiling = _begin(bend), _spread(_INF)
+    if limits.unhinted > -_INF:
+        ceiling = _pairing(alpha, space.pull[-1]) - limits.unhinted
     while True:
         reach = _move(space, k, _fraction(search.length, bend))
         _products(_at(flat.columns, 0), (d, k + 1), _skip(space.moved, -1), space.point, False)
@@ -42,7 +44,8 @@ def _SIDE_descend(
         decrement = stride = rise = _spread(0.0)
         if _any(running & ~_is_last_step(search, limits)):
             decrement, stride, rise = _step_on_flat(space, flat, d, _SIDE_RANK, scale)
-        trial = cost - value, _absolute(cost) + magnitude, decrement, stride
+        magnitude += _absolute(cost)
+        trial = _under(ceiling, search, cost - value, magnitude), magnitude, decrement, stride
         search, accepted = _judge(search, trial, reach, limits)
         bend = _where(accepted, alpha * rise, bend)
         _keep(space, k, accepted)
@@ -108,8 +111,8 @@ def _SIDE_search_inverse(
             decrement = stride = rise = _spread(0.0)
             if _any((search.status == _RUNNING) & ~_is_last_step(search, limits)):
                 decrement, stride, rise = _step_in_space(space, d, _SIDE_RANK, scale)
-            objective = _under(ceiling, search, cost - value)
-            trial = objective, _absolute(cost) + magnitude, decrement, stride
+            magnitude += _absolute(cost)
+            trial = _under(ceiling, search, cost - value, magnitude), magnitude, decrement, stride
             search, accepted = _judge(search, trial, reach, limits)
             bend = _where(accepted, alpha * rise, bend)
             _keep(space, d, accepted)

@@ -31,11 +31,12 @@ class _Limits(NamedTuple):
     stride: Any  # and the step is below this share of the distance travelled.
     small: float  # Gains below this share of the value's magnitude are too small to see in it.
     steps: Any
+    unhinted: Any  # φ where a search would start with no hint, if hints are to be checked.
 
 
 def _limits(steps: Any = _MAX_STEPS) -> _Limits:
     """In float64 these are 1e-13, 1e-6 and 1e-9. The last step then squares the error."""
-    return _Limits(_epsilon() ** 0.83, _epsilon() ** 0.38, _epsilon() ** 0.57, steps * 1.0)
+    return _Limits(_epsilon() ** 0.83, _epsilon() ** 0.38, _epsilon() ** 0.57, steps * 1.0, -_INF)
 
 
 class _Search(NamedTuple):
@@ -88,9 +89,10 @@ def _fraction(length: Array, bend: Array) -> Array:
 
 
 @_portable
-def _under(ceiling: Array, search: _Search, value: Array) -> Array:
+def _under(ceiling: Array, search: _Search, value: Array, magnitude: Array) -> Array:
     """A hint is no use if its value is above the ceiling, which is the value with no hint."""
-    return _where((search.value < _INF) | (search.length == 0.0) | (value <= ceiling), value, _NAN)
+    unhinted = (search.value < _INF) | (search.length == 0.0)
+    return _where(unhinted | (value - 1e3 * _epsilon() * magnitude <= ceiling), value, _NAN)
 
 
 @_portable
@@ -178,7 +180,7 @@ def _minimise(
         search, (point, step, bend, top, *rows) = _Search(*state[:count]), state[count:]
         moved = point + _fraction(search.length, bend) * step
         trial = evaluate(moved, *rows)
-        judged = _under(top, search, trial.value), *trial[1:4]
+        judged = _under(top, search, *trial[:2]), *trial[1:4]
         search, accepted = _judge(search, judged, xp.abs(moved).max(axis=0, initial=0), limits)
         pairs = (moved, point), (trial.step, step), (trial.bend, bend)
         return (*search, *(xp.where(accepted, new, old) for new, old in pairs), top, *rows)

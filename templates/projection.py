@@ -42,8 +42,9 @@ def _search_flat(
     side: _Side, targets: Array, frame: Array, hints: Array, limits: _Limits
 ) -> _Found:
     evaluate = partial(_flat_step, side.alpha, side.local, frame[0], frame[1:])
-    hint = _columns(hints)
-    u, search = _minimise(evaluate, xp.zeros(hint.shape), hint, (_columns(targets),), limits)
+    hint, columns = _columns(hints), _columns(targets)
+    ceiling = _pairing(side.alpha, frame[0] @ columns) - limits.unhinted
+    u, search = _minimise(evaluate, xp.zeros(hint.shape), hint, (columns,), limits, ceiling)
     points = (frame[0][:, None] + frame[1:].T @ u).T
     return _Found(u.T, points, search.status, search.value, search.magnitude, search.decrement)
 

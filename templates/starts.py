@@ -1,16 +1,20 @@
 """Where to start. The loss has false minima, so several starts race on a sample of the rows."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from .descent import _Descent
+from .parallel import _each
 from .results import Array
 from .rows import Rows, _run
 from .sides import _Side
 from .subspace import _SubspaceLoss, _Tangent
 
+_Racer = tuple[_Descent, _SubspaceLoss]
 _SAMPLE_ENTRIES = 100_000
 # After each round, the relative gain at which starts pause, and the share of them that goes on.
 _ROUNDS = ((3e-4, 0.5), (1e-5, 0.5), (1e-7, 0.0))
@@ -39,15 +43,23 @@ def _best_start(
     if k == side.size or len(targets) <= k + 1 or (n_init == 1 and 10 * len(chosen) > count):
         return first, 0
     conjugates = float(weights @ np.asarray(side.other.apply("extended", targets)[0]))
-    racers = []
-    for frame in (first, *(next(frames) for _ in range(n_init - 1))):
-        loss = _SubspaceLoss(
-            side, Rows.of_targets(targets, weights), weights.sum(), conjugates, frame
-        )
-        racers.append((_Descent(loss, loss.start), loss))
+
+    def enter(frame: Array) -> _Racer:
+        sample = Rows.of_targets(targets, weights)
+        loss = _SubspaceLoss(side, sample, weights.sum(), conjugates, frame)
+        return _Descent(loss, loss.start), loss
+
+    def run(tol: float, racer: _Racer) -> list[tuple[int, float]]:
+        steps: list[tuple[int, float]] = []
+        racer[0].run(tol, min(max_iter, 150), lambda *step: steps.append(step))
+        return steps
+
+    racers = _each(enter, (first, *(next(frames) for _ in range(n_init - 1))))
     for tol, share in _ROUNDS if len(chosen) == count else _ROUNDS[:2]:
-        for descent, _ in racers:
-            descent.run(tol, min(max_iter, 150), progress)
+        # The caller hears of the steps on its own thread, and always in the same order.
+        for step in chain.from_iterable(_each(partial(run, tol), racers)):
+            if progress:
+                progress(*step)
         racers.sort(key=lambda racer: racer[0].history[-1])
         racers = racers[: max(int(np.ceil(share * len(racers))), 1)]
         if len(racers) == 1:

@@ -28,7 +28,8 @@ class _Tangent:
             np.asarray(near.gradient)[:, 0],
             np.sqrt(np.maximum(diagonal, 1e-280)),
         )
-        self.exists = bool(np.isfinite(near.value[0]) and np.isfinite(factors / self.scale).all())
+        self.value = float(near.value[0])
+        self.exists = bool(np.isfinite(self.value) and np.isfinite(factors / self.scale).all())
         if self.exists:
             q, r = np.linalg.qr((factors / self.scale).T)
             values, vectors = np.linalg.eigh(r @ core @ r.T)
@@ -95,7 +96,9 @@ class _SubspaceLoss:
         self._radiates, self._apex = apex is not None, np.zeros(side.size) if apex is None else apex
         self.frame, self.start = frame, np.hstack([self._first, frame - self._first * self._apex])
         self._gauge, self._swept_gauge = np.eye(len(frame)), None
-        self._pairs, self._reach = np.triu_indices(len(frame)), _reach(side, frame[0])
+        self._reach, self._places = _reach(side, frame[0]), np.zeros(self._gauge.shape, int)
+        pairs = np.triu_indices(len(frame))
+        self._places[pairs] = self._places[pairs[::-1]] = np.arange(len(pairs[0]))
         self._best, self._scale = _INF, _INF
 
     def regauge(self, gauge: Array | None = None) -> Array | None:
@@ -117,7 +120,7 @@ class _SubspaceLoss:
         tolerance = min(gain, self._scale) / self._weight if gain < _INF else 1e-6
         # What error is left reaches the flat's step magnified by the softest direction.
         tolerance *= min(tangent.stiffness.min(), 1.0)
-        limits = _limits(200)._replace(decrement=tolerance, stride=1e30)
+        limits = _limits(200)._replace(decrement=tolerance, stride=1e30, unhinted=tangent.value)
         slope = max(float(side.alpha), 0.0) * frame[1:] @ tangent.gradient
         results = _run(self._rows, "sweep", side, frame, self.regauge(gauge), slope, limits)
         (value, magnitude), gradient, packed, missed, mean, moments = _add_up(results)
@@ -141,14 +144,11 @@ class _SubspaceLoss:
         self, tangent: _Tangent, sums: tuple[Array, ...], ray: Array, back: Array
     ) -> Callable[[Array], Array]:
         gradient, packed, moments = sums
-        blocks = np.empty((len(ray), *moments.shape))
-        blocks[:, *self._pairs] = blocks[:, *self._pairs[::-1]] = packed.T
-        inverses, soft = _inverse(blocks), _inverse(moments[None])[0]
+        inverses = _inverse(np.dstack([packed[self._places], moments]))
+        inverses, soft = inverses[..., :-1], inverses[..., -1]
         # Where a curvature has all but underflowed, Newton's step for that column is far too long.
-        lengths = np.sqrt(
-            np.einsum("aj,jab,bj->j", gradient, inverses, gradient) / (packed[0] + 1e-200)
-        )
-        inverses /= np.fmax(lengths / self._reach, 1.0)[:, None, None]
+        gains = (gradient * np.einsum("abj,bj->aj", inverses, gradient)).sum(axis=0)
+        inverses = inverses / np.fmax(np.sqrt(gains / (packed[0] + 1e-200)) / self._reach, 1.0)
         damping = np.maximum(tangent.stiffness, 1.0) ** -0.5
         softness = np.maximum(1.0 / tangent.stiffness - 1.0, 0.0)
         radial = softness[0] / np.sum((ray * tangent.scale) ** 2) if self._radiates else 0.0
@@ -158,7 +158,7 @@ class _SubspaceLoss:
             scaled = local[:, 1:] / tangent.scale
             inner = tangent.stretch(scaled, damping) * tangent.scale
             step = tangent.stretch(
-                np.einsum("jab,bj->aj", inverses, inner) * tangent.scale, damping
+                np.einsum("abj,bj->aj", inverses, inner) * tangent.scale, damping
             )
             if not self._radiates:
                 step += soft @ (scaled @ tangent.axes.T * softness) @ tangent.axes
@@ -168,9 +168,14 @@ class _SubspaceLoss:
 
 
 def _inverse(blocks: Array) -> Array:
-    """Invert positive blocks. A component that the rows do not use leaves one singular."""
-    diagonal = np.diagonal(blocks, axis1=1, axis2=2)
-    ridge = 1e-11 * diagonal + 1e-20 * diagonal[:, :1] + 1e-200
-    scale = (diagonal + ridge) ** -0.5
-    outer = scale[:, :, None] * scale[:, None]
-    return np.linalg.inv((blocks + ridge[:, None] * np.eye(blocks.shape[1])) * outer) * outer
+    """Invert positive blocks, shape (k, k, d), in place. An unused component makes one singular."""
+    diagonal = np.einsum("aaj->aj", blocks)
+    ridge = 1e-11 * diagonal + 1e-20 * diagonal[0] + 1e-200
+    diagonal += ridge
+    for a, least in enumerate(ridge):
+        pivot, column = 1.0 / np.maximum(blocks[a, a], least), blocks[a].copy()
+        scaled = column * pivot
+        blocks -= column[:, None] * scaled
+        blocks[a] = blocks[:, a] = scaled
+        blocks[a, a] = -pivot
+    return -blocks
