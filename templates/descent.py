@@ -19,6 +19,8 @@ class _Level(NamedTuple):
     noise: float
     gradient: Array
     precondition: Callable[[Array], Array]
+    # Shortens the parts of a step that go past a multiple of how far the curvature can be trusted.
+    restrain: Callable[[Array, float], Array] = lambda step, trust: step
 
 
 class _Descent:
@@ -30,7 +32,7 @@ class _Descent:
         self.level = evaluate(start, _INF)
         self.history = [self.level.value if self.level else _INF]
         self.converged = False
-        self.gain = _INF
+        self.gain, self._trust = _INF, 1.0
 
     def run(
         self, tol: float, max_iter: int, callback: Callable[[int, float], None] | None = None
@@ -47,6 +49,9 @@ class _Descent:
             if self.converged or len(self.history) > max_iter:
                 return
             if (following := self._line_search(level, direction)) is not None:
+                # Far from the minimum the curvature changes quickly, and old steps mislead.
+                while len(self._memory) > 1 and self.gain > 3e-3 * level.value:
+                    self._memory.popleft()
                 step, change = following.point - level.point, following.gradient - level.gradient
                 if (curvature := float(np.vdot(step, change))) > 1e-6 * self.gain:
                     self._memory.append((step, change, curvature))
@@ -74,16 +79,20 @@ class _Descent:
         return direction
 
     def _line_search(self, level: _Level, direction: Array) -> _Level | None:
-        length = 1.0
+        length, gain = 1.0, self.gain
+        restrained = level.restrain(direction, self._trust)
+        if (kept := -0.5 * float(np.vdot(level.gradient, restrained))) > 0.5 * gain:
+            direction, gain = restrained, kept
         # A column whose curvature has all but underflowed can ask for an enormous step.
-        while length * self.gain > 0.01 * level.noise or length > 1e-3:
+        while length * gain > 0.01 * level.noise or length > 1e-3:
             length *= 0.03 if length < 1e-4 else 1.0
-            trial = self._evaluate(level.point + length * direction, length * self.gain)
+            trial = self._evaluate(level.point + length * direction, length * gain)
             if trial is None:
                 length *= 0.3
                 continue
-            excess = trial.value - level.value + 2.0 * length * self.gain
-            if trial.value <= level.value - 2e-4 * length * self.gain + level.noise:
+            excess = trial.value - level.value + 2.0 * length * gain
+            if trial.value <= level.value - 2e-4 * length * gain + level.noise:
+                self._trust = 1.5 * self._trust if length == 1.0 else 0.7
                 return trial
-            length *= min(max(length * self.gain / excess, 0.1), 0.5)
+            length *= min(max(length * gain / excess, 0.1), 0.5)
         return None

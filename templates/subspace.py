@@ -101,11 +101,9 @@ class _SubspaceLoss:
         self._places[pairs] = self._places[pairs[::-1]] = np.arange(len(pairs[0]))
         self._best, self._scale = _INF, _INF
 
-    def regauge(self, gauge: Array | None = None) -> Array | None:
-        """The map from the (1, u) that the blocks hold to those in `frame`, or in another gauge."""
-        if self._swept_gauge is None:
-            return None
-        return self._swept_gauge @ np.linalg.inv(self._gauge if gauge is None else gauge)
+    def regauge(self) -> Array | None:
+        """The map from the (1, u) that the blocks hold to those in `frame`."""
+        return None if self._swept_gauge is None else self._swept_gauge @ np.linalg.inv(self._gauge)
 
     def __call__(self, point: Array, gain: float) -> _Level | None:
         side, w = self._side, self._gauge @ point[:, :1]
@@ -122,7 +120,9 @@ class _SubspaceLoss:
         tolerance *= min(tangent.stiffness.min(), 1.0)
         limits = _limits(200)._replace(decrement=tolerance, stride=1e30, unhinted=tangent.value)
         slope = max(float(side.alpha), 0.0) * frame[1:] @ tangent.gradient
-        results = _run(self._rows, "sweep", side, frame, self.regauge(gauge), slope, limits)
+        back = np.linalg.inv(gauge)
+        regauge = None if self._swept_gauge is None else self._swept_gauge @ back
+        results = _run(self._rows, "sweep", side, frame, regauge, slope, limits)
         (value, magnitude), gradient, packed, missed, mean, moments = _add_up(results)
         self._swept_gauge, loss = gauge, float(value - self._conjugates)
         if missed or not np.isfinite(loss + packed.sum() + gradient.sum()):
@@ -135,10 +135,18 @@ class _SubspaceLoss:
             change[1:, 1:] = np.linalg.inv(tangent.to_orthonormal(frame[1:]))
             self._gauge, self.frame = change @ gauge, change @ frame
         gradient = np.column_stack([-(gradient @ ray) * self._radiates, gradient])
-        precondition = self._preconditioner(
-            tangent, (gradient[:, 1:], packed, moments), ray, np.linalg.inv(gauge)
-        )
-        return _Level(point, loss, noise, gauge.T @ gradient, precondition)
+        precondition = self._preconditioner(tangent, (gradient[:, 1:], packed, moments), ray, back)
+
+        def restrain(step: Array, trust: float) -> Array:
+            local = gauge @ step
+            moves = local[:, 1:] - local[:, :1] * ray
+            spread = np.sqrt((moves * (moments @ moves)).sum(axis=0) / moments[0, 0])
+            if not (excess := np.fmax(spread / (trust * self._reach), 1.0)).max() > 1.0:
+                return step
+            local[:, 1:] -= moves * (1.0 - 1.0 / excess)
+            return back @ local
+
+        return _Level(point, loss, noise, gauge.T @ gradient, precondition, restrain)
 
     def _preconditioner(
         self, tangent: _Tangent, sums: tuple[Array, ...], ray: Array, back: Array
