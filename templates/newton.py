@@ -130,13 +130,15 @@ def _judge(
     status = _where(~started & ~accepted & (length == 0.0), _MISSES_DOMAIN, status)
     status = _where(running, _where(converged, _CONVERGED, status), search.status)
 
-    shorter = _where(started | (length > 0.1), length * _maximum(0.5 * length, 0.125), 0.0)
+    shorter = length * _maximum(0.5 * length, 0.125)
     # Where the curvature has underflowed, a step can be too long by a factor of 1e300.
     within = 4.0 * search.travel / search.stride
     shorter = _where(within > 0.0, _minimum(shorter, within), shorter)
+    # A hint that fails is usually only just outside.
+    nearer = _where(length > 0.1, 0.9 * length * length * length, 0.0)
     following = _Search(
         status,
-        _where(status == _RUNNING, _where(accepted, 1.0, _minimum(shorter, 0.5)), 0.0),
+        _where(status == _RUNNING, _where(accepted, 1.0, _where(started, shorter, nearer)), 0.0),
         _where(accepted, value, search.value),
         _where(accepted, magnitude, search.magnitude),
         _where(accepted, decrement, search.decrement),
