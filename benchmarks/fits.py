@@ -10,10 +10,14 @@ from benchmarks import baselines
 from benchmarks.timing import COLUMNS, best, compare, heading, once, row, shown
 
 
-def compositions(n, d, k):
-    """Noisy rows around a curved surface that neither method fits exactly."""
+def compositions(n, d, k, distinct=None):
+    """Noisy rows around a curved surface that neither method fits exactly.
+
+    With `distinct`, only that many loadings are drawn, and they repeat across the columns.
+    """
     rng = np.random.default_rng(0)
-    logs = rng.normal(size=(n, k)) @ rng.normal(size=(k, d)) * (0.5 / k**0.5)
+    scores, loadings = rng.normal(size=(n, k)), rng.normal(size=(k, distinct or d))
+    logs = scores @ np.tile(loadings, d // loadings.shape[1]) * (0.5 / k**0.5)
     return np.exp(logs + 0.2 * rng.normal(size=(n, d)))
 
 
@@ -34,9 +38,17 @@ def against_others(scale, counts):
     if counts is None:
         rng = np.random.default_rng(0)
         counts = rng.poisson(compositions(490, 335, 3) ** 3 * rng.gamma(0.3, 10, (490, 335)))
-    np.random.seed(0)  # noqa: NPY002  (glmpca draws from the global state)
-    theirs, fit = once(lambda: glmpca.glmpca(counts.T, 3, fam="poi", sz=np.ones(len(counts))))
-    for work, options in ("`n_init=1, tol=1e-4`", {"n_init": 1, "tol": 1e-4}), ("default", {}):
+
+    def rival():
+        np.random.seed(0)  # noqa: NPY002  (glmpca draws from the global state)
+        return glmpca.glmpca(counts.T, 3, fam="poi", sz=np.ones(len(counts)))
+
+    theirs, fit = best(rival), rival()
+    for work, options in (
+        ("`n_init=1, tol=1e-4`", {"n_init": 1, "tol": 1e-4}),
+        ("`n_init=1`", {"n_init": 1}),
+        ("default", {}),
+    ):
         model = sg.PCA(3, geometry="poisson", backend="numba", **options)
         work += f", poisson, {counts.shape[0]} × {counts.shape[1]}, k = 3, against glmpca"
         ours = best(lambda: model.fit(counts))
@@ -76,19 +88,20 @@ def at_scale(scale):
                 "",
                 "",
             )
-    for n, d, k in (
-        (100_000, 20, 3),
-        (1_000_000, 20, 3),
-        (1_000_000, 50, 3),
-        (2000, 500, 5),
-        (20_000, 500, 5),
-        (2000, 5000, 5),
-        (1000, 10_000, 5),
+    for n, d, k, distinct in (
+        (100_000, 20, 3, None),
+        (1_000_000, 20, 3, None),
+        (100_000, 200, 3, None),
+        (1_000_000, 50, 3, None),
+        (2000, 500, 5, None),
+        (20_000, 500, 5, None),
+        (2000, 5000, 5, 500),
+        (1000, 10_000, 5, 500),
+        (2000, 5000, 5, None),
+        (1000, 10_000, 5, None),
     ):
-        X, model = (
-            compositions(int(n * scale), d, k),
-            sg.CompositionalPCA(k, n_init=1, backend="numba"),
-        )
+        X = compositions(int(n * scale), d, k, distinct)
+        model = sg.CompositionalPCA(k, n_init=1, backend="numba").fit(X[:50])
         seconds = once(lambda: model.fit(X))[0]
         tracemalloc.start()
         model.fit(X)
@@ -96,7 +109,7 @@ def at_scale(scale):
         tracemalloc.stop()
         memory = f"{peak / 1e6:.0f} MB over {X.nbytes / 1e6:.0f} MB"
         row(
-            f"fit, k = {k}",
+            f"fit, k = {k}" + (f", {distinct} distinct loadings" if distinct else ""),
             f"{len(X):,} × {d:,}",
             shown(seconds),
             f"{1e9 * seconds / X.size:.0f} ns",

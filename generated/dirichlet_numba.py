@@ -16,22 +16,25 @@ Points lie along the last axis, and leading axes broadcast.
 
 from __future__ import annotations
 
+import contextlib
 import math
 import operator
 import pickle
+import queue
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
-from functools import partial
-from itertools import pairwise
+from functools import cached_property, partial
+from itertools import chain, pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.core.cgutils import get_or_insert_function
 from numba.core.typeconv import Conversion
 from numba.extending import (
@@ -166,7 +169,8 @@ class Flat(NamedTuple):
 _BLOCK_ENTRIES = 1 << 17
 
 # Kernels allocate nothing, so they need no reference counts, which threads would contend for.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+# A wrapper for C callers would double the code that LLVM compiles.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _portable = register_jitable(forceinline=True, **_OPTIONS)
 _worker = threading.local()
 
@@ -194,18 +198,35 @@ def _threads() -> int:
 
 
 def _each(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-    """Map in order. The pool lasts one call, so forks and other threads cannot disturb it."""
-    listed = list(items)
-    if (threads := min(_threads(), len(listed))) <= 1:
-        return list(map(function, listed))
+    """Map in order. The threads last one call, so forks and other threads cannot disturb them."""
+    results = list(items)
+    if (threads := min(_threads(), len(results))) <= 1:
+        return list(map(function, results))
+    waiting: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
+    errors: dict[int, BaseException] = {}
+    for task in enumerate(results):
+        waiting.put(task)
 
-    def work(item: Any) -> Any:
-        _worker.busy = True
-        with np.errstate(all="ignore"):
-            return function(item)
+    def work() -> None:
+        _worker.busy, index = True, -1
+        try:
+            with np.errstate(all="ignore"), contextlib.suppress(queue.Empty):
+                while not errors:
+                    index, item = waiting.get_nowait()
+                    results[index] = function(item)
+        except BaseException as error:
+            errors[index] = error
+        _worker.busy = False
 
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, listed))
+    helpers = [threading.Thread(target=work) for _ in range(threads - 1)]
+    for helper in helpers:
+        helper.start()
+    work()
+    for helper in helpers:
+        helper.join()
+    if errors:
+        raise errors[min(errors)]
+    return results
 
 
 # --------------------------------------------------------------------------------------------------
@@ -222,6 +243,7 @@ def _quietly() -> Any:
 
 
 _on_host = _quietly
+_remembered = cached_property
 
 
 def _staged(function: _F) -> _F:
@@ -266,14 +288,14 @@ def _in_blocks(compute: Callable[..., Iterable[Array]], *rows: Array, weight: in
     """Apply a function to blocks of rows that fit in the processor's cache."""
     count, size = rows[0].shape
     step = max(_BLOCK_ENTRIES // (size * weight), 16)
-    first = tuple(compute(*(array[:step] for array in rows)))
     if count <= step:
-        return first
+        return tuple(compute(*rows))
+    first = tuple(compute(*(array[:16] for array in rows)))  # These show the results' shapes.
     results = tuple(np.empty((count, *part.shape[1:]), part.dtype) for part in first)
 
     def fill(start: int) -> None:
         block = slice(start, start + step)
-        for result, part in zip(results, compute(*(a[block] for a in rows)) if start else first):
+        for result, part in zip(results, compute(*(array[block] for array in rows))):
             result[block] = part
 
     _each(fill, range(0, count, step))
@@ -778,8 +800,8 @@ def _from_data(
     """The divergence of targets from points, given c − φ there; and where the targets lie."""
     conjugate, size, place = side.other.apply("extended", targets)
 
-    def accurately(points: Array, rows: Array) -> tuple[Array]:
-        return (_divergence(side, points, side.other.apply("map", rows)[0]),)
+    def accurately(points: Array, rows: Array) -> tuple[Array, ...]:
+        return side.apply("close_divergence", points, side.other.apply("map", rows)[0])
 
     direct = value - conjugate
     cancels = (direct < _resolution() * (magnitude + size)) & (place > 0.0)
@@ -1366,7 +1388,7 @@ def _nearest_in_polytope(
 
     def block(rows: Array) -> tuple[Array, ...]:
         own, inside = side.other.apply("map", rows)
-        start, zero = xp.where(inside, own.T, side.anchor()[:, None]), xp.zeros(len(rows))
+        start, zero = xp.where(inside, own.T, side.anchor[:, None]), xp.zeros(len(rows))
         status, _, x, *_ = _iterate(
             advance, (zero + _RUNNING, zero, start, zero + xp.zeros((len(matrix), 1)), rows.T)
         )
@@ -1646,8 +1668,8 @@ def fit_pca(
             _, conjugates, total, _ = _add_up(_run(rows, "pull", side, mean, mean, mean, 0.0))
         centre = _centre(side, rows, weight, conjugates, total / weight)
         pull = Pull(mean, centre, np.asarray(side.apply("map", centre[None])[0])[0], 0.0)
-        _, null, _, shares = _locate_rows(side, rows, centre[None], None)
-        frame, steps, counted = centre[None], 0, shares > 0
+        frame, steps = centre[None], 0
+        null_loss = _weighted(*_locate_rows(side, rows, frame, None)[1::2])
         if k:
             frame, steps = _best_start(side, rows, centre, k, n_init, max_iter, seed, callback)
         attempts = []
@@ -1658,17 +1680,17 @@ def fit_pca(
             frame, regauge, history, converged = _improve(
                 side, rows, (weight, conjugates), frame, tol, max_iter - steps, callback
             )
-            coordinates, divergences, status, _ = _locate_rows(side, rows, frame, regauge)
+            coordinates, divergences, status, shares = _locate_rows(side, rows, frame, regauge)
             final, coordinates, scores = _canonical(side, frame, pull.image, coordinates, shares)
             fit = PCAFit(
                 origin=final[0],
                 basis=final[1:],
                 coordinates=coordinates,
-                loss=float(shares[counted] @ divergences[counted]),
-                converged=converged and not status[counted].any(),
+                loss=_weighted(divergences, shares),
+                converged=converged and not status.any(where=shares > 0),
                 scores=scores,
                 divergences=divergences,
-                null_loss=float(shares[counted] @ null[counted]),
+                null_loss=null_loss,
                 axes=final[1:] if subspace == "dual" else _image_of_basis(side, final),
                 pull=pull,
                 n_iter=max(steps + len(history[1:]), 1),
@@ -1679,6 +1701,11 @@ def fit_pca(
                 return fit
             attempts.append(fit)
     return min(attempts, key=lambda attempt: attempt.loss)
+
+
+def _weighted(divergences: Array, weights: Array) -> float:
+    """The loss. A row with no weight adds nothing, even if it is infinitely far away."""
+    return float(weights @ np.where(weights > 0, divergences, 0.0))
 
 
 def _improve(
@@ -1786,7 +1813,7 @@ def _survey_rows(side: _Side, rows: Rows) -> list[Any]:
 def _blame(side: _Side, eta: Array) -> int | None:
     """The first column whose value is outside the domain even when the others are harmless."""
     data = side if side.name == "dual" else side.other
-    harmless = np.asarray(data.anchor())
+    harmless = np.asarray(data.anchor)
     for start in range(0, side.size, 256):
         alone = np.where(
             np.eye(min(256, side.size - start), side.size, start, dtype=bool), eta, harmless
@@ -1801,7 +1828,7 @@ def _interior(side: _Side, mean: Array) -> Array:
     """The mean, moved inside if some column never leaves the boundary."""
     if np.asarray(side.other.apply("extended", mean[None])[2])[0] > 0:
         return mean
-    return mean + _BOUNDARY_PULL * (np.asarray(side.apply("map", side.anchor()[None])[0])[0] - mean)
+    return mean + _BOUNDARY_PULL * (np.asarray(side.apply("map", side.anchor[None])[0])[0] - mean)
 
 
 def _locate_rows(side: _Side, rows: Rows, frame: Array, regauge: Array | None) -> list[Array]:
@@ -1827,22 +1854,21 @@ def _canonical(
     coordinates -= shift
     denominators = 1.0 + coordinates @ _slope(side, np.vstack([origin, frame[1:]]))
     change = _Tangent(side, origin).to_orthonormal(frame[1:])
-    shares = weights / weights.sum()
-    centred = coordinates / denominators[:, None] @ change
-    centred -= shares @ centred
-    turn = np.linalg.eigh(centred.T @ (centred * shares[:, None]))[1][:, ::-1]
+    # Only one more array the size of the scores is made, and each is then written over.
+    centred, total = coordinates @ change, weights.sum()
+    centred /= denominators[:, None]
+    centred -= weights @ centred / total
+    turn = np.linalg.eigh(np.einsum("n,na,nb->ab", weights, centred, centred))[1][:, ::-1]
     basis = np.linalg.solve(change @ turn, frame[1:])
     signs = np.ones(len(basis))
     for a, axis in enumerate(basis):
         score = centred @ turn[:, a]
-        skew, scale = shares @ (score * score * score), (shares @ (score * score)) ** 1.5
+        skew = np.einsum("n,n,n,n->", weights, score, score, score) / total
+        scale = (np.einsum("n,n,n->", weights, score, score) / total) ** 1.5
         signs[a] = np.sign(skew if abs(skew) > 1e-6 * scale else axis[np.abs(axis).argmax()])
-    coordinates = coordinates @ (change @ turn * signs)
-    return (
-        np.vstack([origin, basis * signs[:, None]]),
-        coordinates,
-        coordinates / denominators[:, None],
-    )
+    turned = np.matmul(coordinates, change @ turn * signs, out=centred)
+    scores = np.divide(turned, denominators[:, None], out=coordinates)
+    return np.vstack([origin, basis * signs[:, None]]), turned, scores
 
 
 # --------------------------------------------------------------------------------------------------
@@ -2135,11 +2161,12 @@ class _Limits(NamedTuple):
     stride: Any  # and the step is below this share of the distance travelled.
     small: float  # Gains below this share of the value's magnitude are too small to see in it.
     steps: Any
+    unhinted: Any  # φ where a search would start with no hint, if hints are to be checked.
 
 
 def _limits(steps: Any = _MAX_STEPS) -> _Limits:
     """In float64 these are 1e-13, 1e-6 and 1e-9. The last step then squares the error."""
-    return _Limits(_epsilon() ** 0.83, _epsilon() ** 0.38, _epsilon() ** 0.57, steps * 1.0)
+    return _Limits(_epsilon() ** 0.83, _epsilon() ** 0.38, _epsilon() ** 0.57, steps * 1.0, -_INF)
 
 
 class _Search(NamedTuple):
@@ -2192,6 +2219,13 @@ def _fraction(length: Array, bend: Array) -> Array:
 
 
 @_portable
+def _under(ceiling: Array, search: _Search, value: Array, magnitude: Array) -> Array:
+    """A hint is no use if its value is above the ceiling, which is the value with no hint."""
+    unhinted = (search.value < _INF) | (search.length == 0.0)
+    return _where(unhinted | (value - 1e3 * _epsilon() * magnitude <= ceiling), value, _NAN)
+
+
+@_portable
 def _is_last_step(search: _Search, limits: _Limits) -> Array:
     settled = search.stride <= limits.stride * search.travel
     started_there = (search.steps == 1.0) & (search.decrement <= _epsilon() * search.magnitude)
@@ -2226,13 +2260,15 @@ def _judge(
     status = _where(~started & ~accepted & (length == 0.0), _MISSES_DOMAIN, status)
     status = _where(running, _where(converged, _CONVERGED, status), search.status)
 
-    shorter = _where(started | (length > 0.1), length * _maximum(0.5 * length, 0.125), 0.0)
+    shorter = length * _maximum(0.5 * length, 0.125)
     # Where the curvature has underflowed, a step can be too long by a factor of 1e300.
     within = 4.0 * search.travel / search.stride
     shorter = _where(within > 0.0, _minimum(shorter, within), shorter)
+    # A hint that fails is usually only just outside.
+    nearer = _where(length > 0.1, 0.9 * length * length * length, 0.0)
     following = _Search(
         status,
-        _where(status == _RUNNING, _where(accepted, 1.0, _minimum(shorter, 0.5)), 0.0),
+        _where(status == _RUNNING, _where(accepted, 1.0, _where(started, shorter, nearer)), 0.0),
         _where(accepted, value, search.value),
         _where(accepted, magnitude, search.magnitude),
         _where(accepted, decrement, search.decrement),
@@ -2267,20 +2303,22 @@ def _minimise(
     hint: Array,
     data: tuple[Array, ...],
     limits: _Limits,
+    ceiling: Array = _INF,
 ) -> tuple[Array, _Search]:
-    """Search from `start + hint`, or if that is not feasible, from nearer to `start`."""
+    """Search from `start + hint`, or if that is of no use, from nearer to `start`."""
     count = len(_Search._fields)
 
     def advance(state: tuple[Array, ...]) -> tuple[Array, ...]:
-        search, (point, step, bend, *rows) = _Search(*state[:count]), state[count:]
+        search, (point, step, bend, top, *rows) = _Search(*state[:count]), state[count:]
         moved = point + _fraction(search.length, bend) * step
         trial = evaluate(moved, *rows)
-        search, accepted = _judge(search, trial[:4], xp.abs(moved).max(axis=0, initial=0), limits)
+        judged = _under(top, search, *trial[:2]), *trial[1:4]
+        search, accepted = _judge(search, judged, xp.abs(moved).max(axis=0, initial=0), limits)
         pairs = (moved, point), (trial.step, step), (trial.bend, bend)
-        return (*search, *(xp.where(accepted, new, old) for new, old in pairs), *rows)
+        return (*search, *(xp.where(accepted, new, old) for new, old in pairs), top, *rows)
 
     zero = xp.zeros(start.shape[1])
-    state = _iterate(advance, (*_begin(zero), start, hint, zero, *data))
+    state = _iterate(advance, (*_begin(zero), start, hint, zero, zero + ceiling, *data))
     return state[count], _Search(*state[:count])
 
 
@@ -2401,7 +2439,7 @@ class _Side:
     def __init__(self, name: str, size: int, parameters: tuple[Array, ...], alpha: Array) -> None:
         self.name, self.size, self.parameters, self.alpha = name, size, parameters, alpha
 
-    @property
+    @_remembered
     def other(self) -> _Side:
         """The conjugate side."""
         name = "dual" if self.name == "primal" else "primal"
@@ -2422,6 +2460,7 @@ class _Side:
         turn = xp.transpose if (self.name, name) in _ENTRYWISE else _columns
         return _in_blocks(lambda *block: [x.T for x in self.kernel(name, *map(turn, block))], *rows)
 
+    @_remembered
     def anchor(self) -> Array:
         """A point inside the domain, shape (d,)."""
         ladder = [sign * 2.0 ** (k * up) for k in range(40) for up in (-1, 1) for sign in (1, -1)]
@@ -2430,6 +2469,18 @@ class _Side:
         points = xp.concatenate([0.0 * points[:, :1], points], axis=1)
         near = self.local(points)
         return points[:, xp.argmax(xp.isfinite(near.value + near.diagonal.sum(axis=0)))]
+
+    @_remembered
+    def start(self) -> _Start:
+        """From where the map is inverted."""
+        return _start(self)
+
+    def stiffening(self, point: Array) -> Array:
+        """The rate at which each coordinate's own curvature grows with it, relative to itself."""
+        here = self.local(point[:, None]).diagonal[:, 0]
+        # Moves of alternating sign nearly cancel in the sums that the coordinates share.
+        gap = _epsilon() ** 0.45 * (-1.0) ** xp.arange(self.size) / xp.sqrt(here)
+        return xp.log(self.local((point + gap)[:, None]).diagonal[:, 0] / here) / gap
 
     def connection(self, points: Array, u: Array, v: Array) -> Array:
         """The connection that is not straight in these coordinates, on two vectors."""
@@ -2442,9 +2493,9 @@ class _Side:
         """Minimise c(x, target) − φ(x) over x = frame[0] + u @ frame[1:]."""
         return _search_flat(self, targets, frame, hints, limits)
 
-    def search_inverse(self, targets: Array, start: Array, limits: _Limits) -> _Found:
+    def search_inverse(self, targets: Array, limits: _Limits) -> _Found:
         """Minimise the same over all x."""
-        return _search_inverse(self, targets, start, limits)
+        return _search_inverse(self, targets, self.start, limits)
 
     def sweep(
         self, targets: Array, weights: Array, frame: Array, hints: Array, limits: _Limits
@@ -2504,9 +2555,10 @@ class _ImplicitSide(_Side):
             core,
         )
 
+    @_remembered
     def anchor(self) -> Array:
         """The image of the other side's anchor."""
-        return self.other.kernel("map", self.other.anchor()[:, None])[0][:, 0]
+        return self.other.kernel("map", self.other.anchor[:, None])[0][:, 0]
 
     def connection(self, points: Array, u: Array, v: Array) -> Array:
         """The two connections differ by a tensor, which is known on the other side."""
@@ -2554,12 +2606,42 @@ def _inversion_step(
     )
 
 
+class _Start(NamedTuple):
+    """A point inside the domain, and a model of the map near it, for each coordinate alone."""
+
+    point: Array
+    image: Array
+    softness: Array  # −dθ/dη
+    bend: Array  # Half the rate at which the softness grows.
+    value: Array  # φ
+
+
+def _start(side: _Side) -> _Start:
+    point = side.anchor
+    near, image = side.local(point[:, None]), side.kernel("map", point[:, None])[0][:, 0]
+    softness = 1.0 / ((1.0 + side.alpha * point @ image) * near.diagonal[:, 0])
+    bend = -0.5 * side.stiffening(point)
+    return _Start(point, image, softness, xp.where(xp.isfinite(bend), bend, 0.0), near.value[0])
+
+
+@_portable
+def _first_step(gap: Array, softness: Array, bend: Array) -> Array:
+    """Halley's step for a gap in η. It is exact for a sum of logarithms, or of squares."""
+    step = gap * softness
+    return step / _maximum(1.0 - bend * step, 0.02)
+
+
 @_staged
-def _search_inverse(side: _Side, targets: Array, start: Array, limits: _Limits) -> _Found:
-    columns = _columns(targets)
-    starts = xp.broadcast_to(start[:, None], columns.shape)
-    evaluate = partial(_inversion_step, side.alpha, side.local)
-    points, search = _minimise(evaluate, starts, xp.zeros(columns.shape), (columns,), limits)
+def _search_inverse(side: _Side, targets: Array, start: _Start, limits: _Limits) -> _Found:
+    columns, (point, image, softness, bend) = _columns(targets), (x[:, None] for x in start[:4])
+    points, search = _minimise(
+        partial(_inversion_step, side.alpha, side.local),
+        xp.broadcast_to(point, columns.shape),
+        _first_step(image - columns, softness, bend),
+        (columns,),
+        limits,
+        _pairing(side.alpha, (point * columns).sum(axis=0)) - start.value,
+    )
     return _Found(
         points.T, points.T, search.status, search.value, search.magnitude, search.decrement
     )
@@ -2567,15 +2649,14 @@ def _search_inverse(side: _Side, targets: Array, start: Array, limits: _Limits) 
 
 def _preimage(side: _Side, targets: Array) -> _Found:
     """The points that this side's map sends to the targets."""
-    anchor = side.anchor()
-    found = side.search_inverse(targets, anchor, _limits())
+    found = side.search_inverse(targets, _limits())
     step = partial(_inversion_step, side.alpha)
-    return _along_walls(side, step, lambda points: points, anchor, targets, found, _limits())
+    return _along_walls(side, step, lambda points: points, side.anchor, targets, found, _limits())
 
 
 def _quick_preimage(side: _Side, targets: Array) -> _Found:
     """The same for trial points, which are often outside, so that failure must be cheap."""
-    return side.search_inverse(targets, side.anchor(), _limits(60))
+    return side.search_inverse(targets, _limits(60))
 
 
 # --------------------------------------------------------------------------------------------------
@@ -2617,8 +2698,9 @@ def _along_walls(
         u = _minimise(with_barrier, u, 0.0 * u, (target, weight), _rough_limits())[0]
         return xp.where(rounds < 8, _RUNNING, _CONVERGED), rounds + 1, u, target, weight / 20.0
 
-    def retry(rows: Array, scale: Array) -> _Found:
+    def retry(rows: Array, status: Array, decrement: Array, magnitude: Array) -> _Found:
         target, zero = rows.T, xp.zeros(len(rows))
+        scale = xp.where(status == _BOUNDARY, 0.1 * xp.minimum(decrement, magnitude), 1e-3)
         u = start[:, None] + zero
         if _ALPHA_SIGN < 0:
             u = _paired_start(side, place, u, target)
@@ -2628,12 +2710,14 @@ def _along_walls(
             u.T, place(u).T, search.status, search.value, search.magnitude, search.decrement
         )
 
+    if (known := _concrete(found.status)) is not None and not known.any():
+        return found
     pressed = (found.status == _BOUNDARY) & (
         found.decrement > limits.small * (1.0 + found.magnitude)
     )
     needed = pressed | ((found.status == _MISSES_DOMAIN) & (_ALPHA_SIGN < 0))
-    scale = xp.where(pressed, 0.1 * xp.minimum(found.decrement, found.magnitude), 1e-3)
-    return _Found(*_where_needed(needed, retry, (targets, scale), found))
+    given = targets, found.status, found.decrement, found.magnitude
+    return _Found(*_where_needed(needed, retry, given, found))
 
 
 def _paired_start(side: _Side, place: Callable[[Array], Array], u: Array, target: Array) -> Array:
@@ -2692,7 +2776,7 @@ def _feasible_start(side: _Side, origin: Array, basis: Array) -> Array:
         return xp.isfinite(near.value + near.diagonal.sum(axis=0))
 
     def nearest_to_anchor(_: Array) -> tuple[Array]:
-        anchor = side.anchor()
+        anchor = side.anchor
         scaled = basis * side.local(anchor[:, None]).diagonal[:, 0]
         u = _solve_positive((scaled @ basis.T)[..., None], scaled @ (anchor - origin)[:, None]).T
         return _where_needed(~is_inside(u), partial(from_anchor, anchor), (u,), (u,))[:1]
@@ -2740,8 +2824,9 @@ def _search_flat(
     side: _Side, targets: Array, frame: Array, hints: Array, limits: _Limits
 ) -> _Found:
     evaluate = partial(_flat_step, side.alpha, side.local, frame[0], frame[1:])
-    hint = _columns(hints)
-    u, search = _minimise(evaluate, xp.zeros(hint.shape), hint, (_columns(targets),), limits)
+    hint, columns = _columns(hints), _columns(targets)
+    ceiling = _pairing(side.alpha, frame[0] @ columns) - limits.unhinted
+    u, search = _minimise(evaluate, xp.zeros(hint.shape), hint, (columns,), limits, ceiling)
     points = (frame[0][:, None] + frame[1:].T @ u).T
     return _Found(u.T, points, search.status, search.value, search.magnitude, search.decrement)
 
@@ -2891,10 +2976,11 @@ class Rows:
         self.shape = count, self._read(0, 1).shape[1]
         pieces = -(-count // max((1 << 17) // width, 128))
         edges = np.linspace(0, count, pieces + (pieces > 1) * (pieces % 2) + 1).astype(int).tolist()
+        weights = np.broadcast_to(1.0, count) if weights is None else weights
         self._spans = list(pairwise(edges))
         self.state = [dict(block) for block in state or ()] or [
             {
-                "weights": np.ones(stop - start) if weights is None else weights[start:stop],
+                "weights": weights[start:stop],
                 "first": first + start,
                 "keep": (first + stop) * width <= _KEPT_ENTRIES,
             }
@@ -2970,7 +3056,7 @@ def _targets(side: _Side, block: _Block) -> Array:
 
 def _survey(side: _Side, block: _Block) -> tuple[Any, ...]:
     """The rows outside the domain; and the weight, Σ ψ, Σ y and the count on the boundary."""
-    rows, weights = _targets(side, block), block["weights"]
+    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
     conjugate, _, place = map(np.asarray, side.other.apply("extended", rows))
     block.setdefault("on_boundary", place == 0)
     outside = np.flatnonzero(place < 0)
@@ -2988,8 +3074,8 @@ def _pull(side: _Side, block: _Block, *pull: Any) -> tuple[Any, ...]:
 
 def _pairings(side: _Side, block: _Block, point: Array) -> tuple[Any, ...]:
     """Σ c, Σ |c|, Σ y/Π and Σ 1/Π at one point."""
-    rows, weights, alpha = _targets(side, block), block["weights"], float(side.alpha)
-    product = rows @ point
+    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
+    alpha, product = float(side.alpha), rows @ point
     cost, shares = np.asarray(_pairing(alpha, product)), weights / (1.0 + alpha * product)
     cost = np.where(weights > 0, cost, 0.0)
     return weights @ cost, weights @ np.abs(cost), shares @ rows, shares.sum()
@@ -3043,6 +3129,7 @@ def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> 
         found = _Found(coordinates, points, zeros, value, magnitude, zeros)
     else:
         found = _search_past_walls(side, rows, frame, _hints(block, k, regauge), _limits())
+        block.pop("coordinates", None)
     if rows is not observed and "pull" in block:
         costs = (_pairing(side.alpha, (found.points * y).sum(axis=1)) for y in (observed, rows))
         found = found._replace(value=found.value + next(costs) - next(costs))
@@ -3074,6 +3161,8 @@ class _Level(NamedTuple):
     noise: float
     gradient: Array
     precondition: Callable[[Array], Array]
+    # Shortens the parts of a step that go past a multiple of how far the curvature can be trusted.
+    restrain: Callable[[Array, float], Array] = lambda step, trust: step
 
 
 class _Descent:
@@ -3085,7 +3174,7 @@ class _Descent:
         self.level = evaluate(start, _INF)
         self.history = [self.level.value if self.level else _INF]
         self.converged = False
-        self.gain = _INF
+        self.gain, self._trust = _INF, 1.0
 
     def run(
         self, tol: float, max_iter: int, callback: Callable[[int, float], None] | None = None
@@ -3102,6 +3191,9 @@ class _Descent:
             if self.converged or len(self.history) > max_iter:
                 return
             if (following := self._line_search(level, direction)) is not None:
+                # Far from the minimum the curvature changes quickly, and old steps mislead.
+                while len(self._memory) > 1 and self.gain > 3e-3 * level.value:
+                    self._memory.popleft()
                 step, change = following.point - level.point, following.gradient - level.gradient
                 if (curvature := float(np.vdot(step, change))) > 1e-6 * self.gain:
                     self._memory.append((step, change, curvature))
@@ -3129,18 +3221,22 @@ class _Descent:
         return direction
 
     def _line_search(self, level: _Level, direction: Array) -> _Level | None:
-        length = 1.0
+        length, gain = 1.0, self.gain
+        restrained = level.restrain(direction, self._trust)
+        if (kept := -0.5 * float(np.vdot(level.gradient, restrained))) > 0.5 * gain:
+            direction, gain = restrained, kept
         # A column whose curvature has all but underflowed can ask for an enormous step.
-        while length * self.gain > 0.01 * level.noise or length > 1e-3:
+        while length * gain > 0.01 * level.noise or length > 1e-3:
             length *= 0.03 if length < 1e-4 else 1.0
-            trial = self._evaluate(level.point + length * direction, length * self.gain)
+            trial = self._evaluate(level.point + length * direction, length * gain)
             if trial is None:
                 length *= 0.3
                 continue
-            excess = trial.value - level.value + 2.0 * length * self.gain
-            if trial.value <= level.value - 2e-4 * length * self.gain + level.noise:
+            excess = trial.value - level.value + 2.0 * length * gain
+            if trial.value <= level.value - 2e-4 * length * gain + level.noise:
+                self._trust = 1.5 * self._trust if length == 1.0 else 0.7
                 return trial
-            length *= min(max(length * self.gain / excess, 0.1), 0.5)
+            length *= min(max(length * gain / excess, 0.1), 0.5)
         return None
 
 
@@ -3171,7 +3267,7 @@ def _centre(side: _Side, rows: Rows, weight: float, conjugates: float, mean: Arr
         point, inside = side.other.apply("map", target[None])
         return evaluate(np.asarray(point)[0]) if inside[0] else None
 
-    level = from_mean(mean) or evaluate(np.zeros(side.size)) or evaluate(np.asarray(side.anchor()))
+    level = from_mean(mean) or evaluate(np.zeros(side.size)) or evaluate(np.asarray(side.anchor))
     if level is None:
         raise ConvergenceError("no point was found at a finite divergence from all the rows")
     # Iterating the mean crosses orders of magnitude quickly, but converges only linearly.
@@ -3206,7 +3302,8 @@ class _Tangent:
             np.asarray(near.gradient)[:, 0],
             np.sqrt(np.maximum(diagonal, 1e-280)),
         )
-        self.exists = bool(np.isfinite(near.value[0]) and np.isfinite(factors / self.scale).all())
+        self.value = float(near.value[0])
+        self.exists = bool(np.isfinite(self.value) and np.isfinite(factors / self.scale).all())
         if self.exists:
             q, r = np.linalg.qr((factors / self.scale).T)
             values, vectors = np.linalg.eigh(r @ core @ r.T)
@@ -3250,9 +3347,7 @@ def _apex(side: _Side, point: Array) -> Array | None:
 
 def _reach(side: _Side, point: Array) -> Array:
     """How far each coordinate can move before its curvature changes by a factor of e³."""
-    here = _Tangent(side, point).scale
-    gap = 1e-7 * np.where(np.arange(side.size) % 2, 1.0, -1.0) / here
-    rate = np.abs(2.0 * np.log(_Tangent(side, point + gap).scale / here) / gap)
+    rate = np.abs(np.asarray(side.stiffening(point)))
     return np.where(rate > 0.0, 3.0 / rate, _INF)
 
 
@@ -3275,14 +3370,14 @@ class _SubspaceLoss:
         self._radiates, self._apex = apex is not None, np.zeros(side.size) if apex is None else apex
         self.frame, self.start = frame, np.hstack([self._first, frame - self._first * self._apex])
         self._gauge, self._swept_gauge = np.eye(len(frame)), None
-        self._pairs, self._reach = np.triu_indices(len(frame)), _reach(side, frame[0])
+        self._reach, self._places = _reach(side, frame[0]), np.zeros(self._gauge.shape, int)
+        pairs = np.triu_indices(len(frame))
+        self._places[pairs] = self._places[pairs[::-1]] = np.arange(len(pairs[0]))
         self._best, self._scale = _INF, _INF
 
-    def regauge(self, gauge: Array | None = None) -> Array | None:
-        """The map from the (1, u) that the blocks hold to those in `frame`, or in another gauge."""
-        if self._swept_gauge is None:
-            return None
-        return self._swept_gauge @ np.linalg.inv(self._gauge if gauge is None else gauge)
+    def regauge(self) -> Array | None:
+        """The map from the (1, u) that the blocks hold to those in `frame`."""
+        return None if self._swept_gauge is None else self._swept_gauge @ np.linalg.inv(self._gauge)
 
     def __call__(self, point: Array, gain: float) -> _Level | None:
         side, w = self._side, self._gauge @ point[:, :1]
@@ -3297,9 +3392,11 @@ class _SubspaceLoss:
         tolerance = min(gain, self._scale) / self._weight if gain < _INF else 1e-6
         # What error is left reaches the flat's step magnified by the softest direction.
         tolerance *= min(tangent.stiffness.min(), 1.0)
-        limits = _limits(200)._replace(decrement=tolerance, stride=1e30)
+        limits = _limits(200)._replace(decrement=tolerance, stride=1e30, unhinted=tangent.value)
         slope = max(float(side.alpha), 0.0) * frame[1:] @ tangent.gradient
-        results = _run(self._rows, "sweep", side, frame, self.regauge(gauge), slope, limits)
+        back = np.linalg.inv(gauge)
+        regauge = None if self._swept_gauge is None else self._swept_gauge @ back
+        results = _run(self._rows, "sweep", side, frame, regauge, slope, limits)
         (value, magnitude), gradient, packed, missed, mean, moments = _add_up(results)
         self._swept_gauge, loss = gauge, float(value - self._conjugates)
         if missed or not np.isfinite(loss + packed.sum() + gradient.sum()):
@@ -3312,23 +3409,28 @@ class _SubspaceLoss:
             change[1:, 1:] = np.linalg.inv(tangent.to_orthonormal(frame[1:]))
             self._gauge, self.frame = change @ gauge, change @ frame
         gradient = np.column_stack([-(gradient @ ray) * self._radiates, gradient])
-        precondition = self._preconditioner(
-            tangent, (gradient[:, 1:], packed, moments), ray, np.linalg.inv(gauge)
-        )
-        return _Level(point, loss, noise, gauge.T @ gradient, precondition)
+        precondition = self._preconditioner(tangent, (gradient[:, 1:], packed, moments), ray, back)
+
+        def restrain(step: Array, trust: float) -> Array:
+            local = gauge @ step
+            moves = local[:, 1:] - local[:, :1] * ray
+            spread = np.sqrt((moves * (moments @ moves)).sum(axis=0) / moments[0, 0])
+            if not (excess := np.fmax(spread / (trust * self._reach), 1.0)).max() > 1.0:
+                return step
+            local[:, 1:] -= moves * (1.0 - 1.0 / excess)
+            return back @ local
+
+        return _Level(point, loss, noise, gauge.T @ gradient, precondition, restrain)
 
     def _preconditioner(
         self, tangent: _Tangent, sums: tuple[Array, ...], ray: Array, back: Array
     ) -> Callable[[Array], Array]:
         gradient, packed, moments = sums
-        blocks = np.empty((len(ray), *moments.shape))
-        blocks[:, *self._pairs] = blocks[:, *self._pairs[::-1]] = packed.T
-        inverses, soft = _inverse(blocks), _inverse(moments[None])[0]
+        inverses = _inverse(np.dstack([packed[self._places], moments]))
+        inverses, soft = inverses[..., :-1], inverses[..., -1]
         # Where a curvature has all but underflowed, Newton's step for that column is far too long.
-        lengths = np.sqrt(
-            np.einsum("aj,jab,bj->j", gradient, inverses, gradient) / (packed[0] + 1e-200)
-        )
-        inverses /= np.fmax(lengths / self._reach, 1.0)[:, None, None]
+        gains = (gradient * np.einsum("abj,bj->aj", inverses, gradient)).sum(axis=0)
+        inverses = inverses / np.fmax(np.sqrt(gains / (packed[0] + 1e-200)) / self._reach, 1.0)
         damping = np.maximum(tangent.stiffness, 1.0) ** -0.5
         softness = np.maximum(1.0 / tangent.stiffness - 1.0, 0.0)
         radial = softness[0] / np.sum((ray * tangent.scale) ** 2) if self._radiates else 0.0
@@ -3338,7 +3440,7 @@ class _SubspaceLoss:
             scaled = local[:, 1:] / tangent.scale
             inner = tangent.stretch(scaled, damping) * tangent.scale
             step = tangent.stretch(
-                np.einsum("jab,bj->aj", inverses, inner) * tangent.scale, damping
+                np.einsum("abj,bj->aj", inverses, inner) * tangent.scale, damping
             )
             if not self._radiates:
                 step += soft @ (scaled @ tangent.axes.T * softness) @ tangent.axes
@@ -3348,17 +3450,23 @@ class _SubspaceLoss:
 
 
 def _inverse(blocks: Array) -> Array:
-    """Invert positive blocks. A component that the rows do not use leaves one singular."""
-    diagonal = np.diagonal(blocks, axis1=1, axis2=2)
-    ridge = 1e-11 * diagonal + 1e-20 * diagonal[:, :1] + 1e-200
-    scale = (diagonal + ridge) ** -0.5
-    outer = scale[:, :, None] * scale[:, None]
-    return np.linalg.inv((blocks + ridge[:, None] * np.eye(blocks.shape[1])) * outer) * outer
+    """Invert positive blocks, shape (k, k, d), in place. An unused component makes one singular."""
+    diagonal = np.einsum("aaj->aj", blocks)
+    ridge = 1e-11 * diagonal + 1e-20 * diagonal[0] + 1e-200
+    diagonal += ridge
+    for a, least in enumerate(ridge):
+        pivot, column = 1.0 / np.maximum(blocks[a, a], least), blocks[a].copy()
+        scaled = column * pivot
+        blocks -= column[:, None] * scaled
+        blocks[a] = blocks[:, a] = scaled
+        blocks[a, a] = -pivot
+    return -blocks
 
 
 # --------------------------------------------------------------------------------------------------
 # Where to start. The loss has false minima, so several starts race on a sample of the rows.
 
+_Racer = tuple[_Descent, _SubspaceLoss]
 _SAMPLE_ENTRIES = 100_000
 # After each round, the relative gain at which starts pause, and the share of them that goes on.
 _ROUNDS = ((3e-4, 0.5), (1e-5, 0.5), (1e-7, 0.0))
@@ -3387,15 +3495,23 @@ def _best_start(
     if k == side.size or len(targets) <= k + 1 or (n_init == 1 and 10 * len(chosen) > count):
         return first, 0
     conjugates = float(weights @ np.asarray(side.other.apply("extended", targets)[0]))
-    racers = []
-    for frame in (first, *(next(frames) for _ in range(n_init - 1))):
-        loss = _SubspaceLoss(
-            side, Rows.of_targets(targets, weights), weights.sum(), conjugates, frame
-        )
-        racers.append((_Descent(loss, loss.start), loss))
+
+    def enter(frame: Array) -> _Racer:
+        sample = Rows.of_targets(targets, weights)
+        loss = _SubspaceLoss(side, sample, weights.sum(), conjugates, frame)
+        return _Descent(loss, loss.start), loss
+
+    def run(tol: float, racer: _Racer) -> list[tuple[int, float]]:
+        steps: list[tuple[int, float]] = []
+        racer[0].run(tol, min(max_iter, 150), lambda *step: steps.append(step))
+        return steps
+
+    racers = _each(enter, (first, *(next(frames) for _ in range(n_init - 1))))
     for tol, share in _ROUNDS if len(chosen) == count else _ROUNDS[:2]:
-        for descent, _ in racers:
-            descent.run(tol, min(max_iter, 150), progress)
+        # The caller hears of the steps on its own thread, and always in the same order.
+        for step in chain.from_iterable(_each(partial(run, tol), racers)):
+            if progress:
+                progress(*step)
         racers.sort(key=lambda racer: racer[0].history[-1])
         racers = racers[: max(int(np.ceil(share * len(racers))), 1)]
         if len(racers) == 1:
@@ -3448,6 +3564,7 @@ def _leading_axes(vectors: Array, count: int, rng: np.random.Generator) -> Array
 # type such code is written as if for one row, and runs for all the lanes at once.
 
 _LANES = 16
+_LARGEST = sys.float_info.max
 _DOUBLES = ir.VectorType(ir.DoubleType(), _LANES)
 _INTEGERS = ir.VectorType(ir.IntType(64), _LANES)
 _BITS = ir.VectorType(ir.IntType(1), _LANES)
@@ -3466,7 +3583,6 @@ class _Packed(types.Type):
 
 
 _lanes, _mask = _Packed("lanes", _DOUBLES), _Packed("mask", _BITS)
-_tile = types.CPointer(_lanes)
 register_model(_Packed)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.layout))
 
 
@@ -3563,15 +3679,26 @@ def _add_lanes(_: Any, value: Any) -> Any:
     return types.float64(_lanes), emit
 
 
+# --------------------------------------------------------------------------------------------------
+# Between arrays and lanes. A tile is a run of lane values: one for each column of some rows.
+
+_tile, _cells = types.CPointer(_lanes), types.CPointer(types.float64)
+_WORD = ir.IntType(64)
+_PANEL_WIDTH = 4  # The columns that are transposed at once.
+_WIDEST_PREFETCHED = 1024  # Wider rows would push the tile out of the cache.
+_LOOKAHEAD = 384
+
+
 @intrinsic
 def _tiles(_: Any, work: Any) -> Any:
-    """See an array as a row of lane values, from its first aligned address."""
+    """See an aligned array as a tile."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = context.get_value_type(types.intp)
-        address = builder.ptrtoint(context.make_array(work)(context, builder, args[0]).data, word)
-        aligned = builder.and_(builder.add(address, word(8 * _LANES - 1)), word(-8 * _LANES))
-        return builder.inttoptr(aligned, context.get_value_type(_tile))
+        # One aligned variable aligns the stack, or each spilled register would straddle two lines.
+        variable = cgutils.alloca_once(builder, ir.DoubleType())
+        variable.align = 64
+        _prefetch(builder, variable, _WORD(0), 1)
+        return _address(context, builder, work, (args[0], _WORD(0)), _DOUBLES)
 
     return _tile(work), emit
 
@@ -3583,39 +3710,126 @@ def _skip(_: Any, tile: Any, count: Any) -> Any:
     )
 
 
-def _cells(context: Any, builder: Any, kind: Any, array: Any, row: Any, column: Any) -> list[Any]:
-    """The addresses of one column in consecutive rows of a C-ordered array."""
-    view = context.make_array(kind)(context, builder, array)
-    width = builder.extract_value(view.shape, 1) if kind.ndim == 2 else row.type(1)
-    first = builder.gep(view.data, [builder.add(builder.mul(row, width), column)])
-    return [builder.gep(first, [builder.mul(width, row.type(lane))]) for lane in range(_LANES)]
-
-
 @intrinsic
-def _load(_: Any, array: Any, row: Any, column: Any) -> Any:
+def _at(_: Any, source: Any, place: Any) -> Any:
+    """The numbers of a C-ordered array or of a tile, from one of them on."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        cells, value = _cells(context, builder, array, *args), _DOUBLES(ir.Undefined)
-        if array.ndim == 1:
-            return builder.load(builder.bitcast(cells[0], _DOUBLES.as_pointer()), align=8)
-        for lane, cell in enumerate(cells):
-            value = builder.insert_element(value, builder.load(cell), _INDEX(lane))
-        return value
+        return _address(context, builder, source, args, ir.DoubleType())
 
-    return _lanes(array, types.intp, types.intp), emit
+    return _cells(source, types.intp), emit
+
+
+def _address(context: Any, builder: Any, kind: Any, args: Any, item: Any) -> Any:
+    source, place = args[:2]
+    if kind == _tile:
+        first = builder.bitcast(source, ir.DoubleType().as_pointer())
+    else:
+        first = context.make_array(kind)(context, builder, source).data
+    return builder.bitcast(builder.gep(first, [place]), item.as_pointer())
 
 
 @intrinsic
-def _store(_: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
+def _load(_: Any, array: Any, place: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, array, args, _DOUBLES), align=8)
+
+    return _lanes(array, types.intp), emit
+
+
+@intrinsic
+def _store(_: Any, array: Any, place: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        cells, packed = _cells(context, builder, array, *args[:3]), args[3]
+        packed = args[2]
         if value == _mask:
             packed = builder.zext(packed, ir.VectorType(ir.IntType(8), _LANES))
-        if array.ndim == 1:
-            builder.store(packed, builder.bitcast(cells[0], packed.type.as_pointer()), align=1)
-        for lane, cell in enumerate(cells if array.ndim == 2 else ()):
-            builder.store(builder.extract_element(packed, _INDEX(lane)), cell)
+        builder.store(packed, _address(context, builder, array, args, packed.type), align=1)
 
-    return types.void(array, types.intp, types.intp, _mask if value == _mask else _lanes), emit
+    return types.void(array, types.intp, _mask if value == _mask else _lanes), emit
+
+
+@intrinsic
+def _take(_: Any, rows: Any, width: Any, tile: Any) -> Any:
+    """Transpose consecutive rows into a tile."""
+    return types.void(_cells, types.intp, _tile), _transposition(_take_panel)
+
+
+@intrinsic
+def _put(_: Any, rows: Any, width: Any, tile: Any) -> Any:
+    """Transpose a tile into consecutive rows."""
+    return types.void(_cells, types.intp, _tile), _transposition(_put_panel)
+
+
+def _transposition(move: Any) -> Any:
+    """Call one function for each direction, which is compiled once however often it is used."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in args])
+        function = cgutils.get_or_insert_function(builder.module, kind, move.__name__)
+        if function.is_declaration:
+            function.linkage = "linkonce_odr"
+            function.attributes.add("noinline")
+            _write_transposition(ir.IRBuilder(function.append_basic_block()), move, *function.args)
+        builder.call(function, args)
+
+    return emit
+
+
+def _write_transposition(builder: Any, move: Any, rows: Any, width: Any, tile: Any) -> None:
+    for narrow in range(_PANEL_WIDTH):
+        with builder.if_then(builder.icmp_signed("==", width, _WORD(narrow))):
+            if narrow:
+                move(builder, [rows], narrow, tile)
+                _prefetch(builder, rows, width, narrow)
+            builder.ret_void()
+    step, last = _WORD(_PANEL_WIDTH), builder.sub(width, _WORD(_PANEL_WIDTH))
+    with cgutils.for_range_slice(builder, _WORD(0), width, step) as (start, _):
+        # The last panel overlaps the one before it.
+        column = builder.select(builder.icmp_signed("<", start, last), start, last)
+        offsets = (builder.add(builder.mul(width, _WORD(lane)), column) for lane in range(_LANES))
+        starts = [builder.gep(rows, [offset]) for offset in offsets]
+        move(builder, starts, _PANEL_WIDTH, builder.gep(tile, [column]))
+        with builder.if_then(builder.icmp_signed("<", width, _WORD(_WIDEST_PREFETCHED))):
+            _prefetch(builder, rows, builder.add(width, column), _PANEL_WIDTH)
+    builder.ret_void()
+
+
+def _prefetch(builder: Any, rows: Any, skipped: Any, count: int) -> None:
+    """Ask for later rows, since the processor cannot foresee this order of access."""
+    kind = ir.FunctionType(ir.VoidType(), [rows.type, _INDEX, _INDEX, _INDEX])
+    prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    ahead = builder.gep(rows, [builder.mul(skipped, _WORD(_LANES))])
+    for line in range(_LOOKAHEAD, _LOOKAHEAD + count * _LANES, 8):
+        builder.call(prefetch, [builder.gep(ahead, [_WORD(line)]), *map(_INDEX, (0, 3, 1))])
+
+
+def _take_panel(builder: Any, starts: list[Any], width: int, tile: Any) -> None:
+    piece = ir.VectorType(ir.DoubleType(), width * _LANES // len(starts)).as_pointer()
+    whole = _joined(builder, [builder.load(builder.bitcast(s, piece), align=8) for s in starts])
+    for column in range(width):
+        picks = range(column, width * _LANES, width)
+        builder.store(_picked(builder, whole, picks), builder.gep(tile, [_WORD(column)]))
+
+
+def _put_panel(builder: Any, starts: list[Any], width: int, tile: Any) -> None:
+    columns = [builder.load(builder.gep(tile, [_WORD(c % width)])) for c in range(_PANEL_WIDTH)]
+    picks = [column * _LANES + lane for lane in range(_LANES) for column in range(width)]
+    whole, length = _picked(builder, _joined(builder, columns), picks), len(picks) // len(starts)
+    for index, start in enumerate(starts):
+        piece = _picked(builder, whole, range(index * length, (index + 1) * length))
+        builder.store(piece, builder.bitcast(start, piece.type.as_pointer()), align=8)
+
+
+def _joined(builder: Any, parts: list[Any]) -> Any:
+    while len(parts) > 1:
+        both = list(range(2 * parts[0].type.count))
+        order = ir.VectorType(_INDEX, len(both))(both)
+        parts = [builder.shuffle_vector(a, b, order) for a, b in zip(parts[::2], parts[1::2])]
+    return parts[0]
+
+
+def _picked(builder: Any, vector: Any, picks: Any) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(picks))(list(picks)))
 
 
 # --------------------------------------------------------------------------------------------------
@@ -3671,13 +3885,19 @@ def _split_exponent(_: Any, x: Any) -> Any:
     return types.UniTuple(_lanes, 2)(_lanes), emit
 
 
+@_portable
+def _log_of_parts(m: Any, k: Any) -> Any:
+    """log(m·2^k), with m between √½ and √2."""
+    f = m - 1.0
+    z = f / (2.0 + f)  # log(1 + f) = 2 atanh(z)
+    return k * _LN2_HIGH + (f + (k * _LN2_LOW - z * (f - z * z * _horner(z * z, _LOG_SERIES))))
+
+
 @_on_lanes(_log)
 def _log_lanes(x: Any) -> Any:
     subnormal = x < _tiny()
     m, k = _split_exponent(_where(subnormal, x * 2.0**54, x))
-    k, f = _where(subnormal, k - 54.0, k), m - 1.0
-    z = f / (2.0 + f)  # log(1 + f) = 2 atanh(z)
-    value = k * _LN2_HIGH + (f + (k * _LN2_LOW - z * (f - z * z * _horner(z * z, _LOG_SERIES))))
+    value = _log_of_parts(m, _where(subnormal, k - 54.0, k))
     return _where(x > 0.0, _where(x < _INF, value, x), _where(x == 0.0, -_INF, _NAN))
 
 
@@ -3715,7 +3935,83 @@ _define_the_rest()
 
 
 # --------------------------------------------------------------------------------------------------
-# The linear algebra of one Newton step, on lanes. A tile is a row of lane values.
+# The logarithm of a product on lanes, which costs far less than a sum of logarithms.
+#
+# A product is held as the product of its factors' mantissas, the sum of their exponents, and the
+# greatest of their bit patterns, which shows whether each was a positive normal number.
+
+_partial_product = types.UniTuple(_lanes, 3)
+_LEAST_NORMAL, _ONE, _NOT_FINITE = 1 << 52, 1023 << 52, 2047 << 52
+
+
+def _pack(context: Any, builder: Any, *parts: Any) -> Any:
+    return context.make_tuple(
+        builder, _partial_product, [builder.bitcast(x, _DOUBLES) for x in parts]
+    )
+
+
+def _unpack(builder: Any, product: Any) -> list[Any]:
+    kinds = _DOUBLES, _INTEGERS, _INTEGERS
+    return [
+        builder.bitcast(builder.extract_value(product, i), kind) for i, kind in enumerate(kinds)
+    ]
+
+
+@intrinsic
+def _factor(_: Any, x: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(args[0], _INTEGERS)
+        mantissa = builder.or_(builder.and_(bits, _INTEGERS(_LEAST_NORMAL - 1)), _INTEGERS(_ONE))
+        lowered = builder.sub(bits, _INTEGERS(_LEAST_NORMAL))
+        exponent = builder.sub(builder.lshr(bits, _INTEGERS(52)), _INTEGERS(1023))
+        return _pack(context, builder, mantissa, exponent, lowered)
+
+    return _partial_product(_lanes), emit
+
+
+@intrinsic
+def _multiplied(_: Any, first: Any, second: Any) -> Any:
+    """Mantissas are below 2, so a thousand of them do not overflow."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        mantissas, exponents, bits = zip(*(_unpack(builder, product) for product in args))
+        greatest = builder.select(builder.icmp_unsigned(">", *bits), *bits)
+        return _pack(context, builder, builder.fmul(*mantissas), builder.add(*exponents), greatest)
+
+    return _partial_product(_partial_product, _partial_product), emit
+
+
+@intrinsic
+def _exponent(_: Any, product: Any) -> Any:
+    """The sum of the exponents, or NaN."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        _, exponent, greatest = _unpack(builder, args[0])
+        normal = builder.icmp_unsigned("<", greatest, _INTEGERS(_NOT_FINITE - _LEAST_NORMAL))
+        return builder.select(normal, builder.sitofp(exponent, _DOUBLES), _DOUBLES(float("nan")))
+
+    return _lanes(_partial_product), emit
+
+
+@_portable
+def _rescaled(product: Any) -> Any:
+    return _multiplied(_factor(product[0]), (_spread(1.0), product[1], product[2]))
+
+
+@_portable
+def _log_product(product: Any) -> Any:
+    m, k = _split_exponent(product[0])
+    return _log_of_parts(m, k + _exponent(product))
+
+
+# --------------------------------------------------------------------------------------------------
+# The linear algebra of one Newton step, on lanes.
+
+
+class _Flat(NamedTuple):
+    frame: Array  # (k + 1, d): the origin and the basis
+    columns: Array  # (d, k + 1): its transpose
+    pairs: Array  # the products of two rows a <= b of the basis
 
 
 class _Space(NamedTuple):
@@ -3730,9 +4026,9 @@ class _Space(NamedTuple):
     scratch: Any
     current: Any  # k: the last coordinates accepted
     step: Any  # k: the step from them
-    moved: Any  # k: the coordinates on trial
+    moved: Any  # k: the coordinates on trial, after a 1
     fresh: Any  # k: the step from those
-    pull: Any  # k: basis·target
+    pull: Any  # k: basis·target, after origin·target
     rest: Any
 
 
@@ -3751,26 +4047,39 @@ def _divide(work: Array, d: int, k: int, m: int, slots: int) -> _Space:
         _skip(weights, m + m * m),
         current,
         _skip(current, k),
-        _skip(current, 2 * k),
-        _skip(current, 3 * k),
-        _skip(current, 4 * k),
-        _skip(current, 5 * k),
+        _skip(current, 2 * k + 1),
+        _skip(current, 3 * k + 1),
+        _skip(current, 4 * k + 2),
+        _skip(current, 5 * k + 2),
     )
 
 
-def _room(d: int, k: int, m: int, slots: int) -> int:
+def _room(d: int, k: int, m: int, slots: int, on_flat: bool) -> int:
     """The lane values that `_divide` lays out, and enough more for a step."""
-    return (5 + m + slots) * d + 5 * k + 4 * (m + 2) * (m + 2)
+    step = 2 * (k + m + 2) ** 2 + 2 * _LANES if on_flat else d + 4 * (m + 1) ** 2
+    return (3 + m + slots) * d + m + m * m + 5 * k + 2 + step
 
 
 @_portable
-def _dot(tile: Any, matrix: Array, row: int) -> Any:
-    even = odd = _spread(0.0)
-    last = matrix.shape[1] - 1
-    for i in range(0, last, 2):
-        even += tile[i] * matrix[row, i]
-        odd += tile[i + 1] * matrix[row, i + 1]
-    return even + odd if last & 1 else even + odd + tile[last] * matrix[row, last]
+def _products(matrix: Any, shape: tuple[int, int], tile: Any, result: Any, adding: bool) -> None:
+    """Set `result` to matrix·tile, or add that. Up to 3 lane values after it are overwritten.
+
+    Four sums at a time keep the multipliers busy, and 128 columns stay in the nearest cache.
+    """
+    height, width = shape
+    for first in range(0, width, 128):
+        for a in range(0, height, 4):
+            w = x = y = z = _spread(0.0)
+            if adding or first:
+                w, x, y, z = result[a], result[a + 1], result[a + 2], result[a + 3]
+            b, c, e = min(a + 1, height - 1), min(a + 2, height - 1), min(a + 3, height - 1)
+            for i in range(first, min(first + 128, width)):
+                entry = tile[i]
+                w += entry * matrix[a * width + i]
+                x += entry * matrix[b * width + i]
+                y += entry * matrix[c * width + i]
+                z += entry * matrix[e * width + i]
+            result[a], result[a + 1], result[a + 2], result[a + 3] = w, x, y, z
 
 
 @_portable
@@ -3802,25 +4111,30 @@ def _solve_lanes(form: Any, right: Any, k: int) -> None:
 
 
 @_portable
-def _step_on_flat(space: _Space, frame: Array, pairs: Array, m: int, scale: Any) -> tuple[Any, ...]:
+def _step_on_flat(space: _Space, flat: _Flat, d: int, m: int, scale: Any) -> tuple[Any, ...]:
     """Fill `fresh`; return the decrement, the stride and Dφ·step. `scale` is 1/Π."""
-    k, d = frame.shape[0] - 1, frame.shape[1]
+    k = len(flat.frame) - 1
     slope, across = space.rest, _skip(space.rest, k)
-    pushed, form = _skip(across, k * m), _skip(across, k * m + m)
-    for a in range(k):
-        for c in range(m):
-            across[a * m + c] = _dot(_skip(space.factors, c * d), frame, a + 1)
-        slope[a] = _inner(space.weights, _skip(across, a * m), m)
-        space.fresh[a] = slope[a] - space.pull[a] * scale
+    packed = _skip(across, k * m)
+    form = _skip(packed, len(flat.pairs))
+    for c in range(m):
+        factor = _skip(space.factors, c * d)
+        _products(_at(flat.frame, d), (k, d), factor, _skip(across, c * k), False)
+    _products(_at(flat.pairs, 0), (len(flat.pairs), d), space.diagonal, packed, False)
     pair = 0
     for a in range(k):
-        for c in range(m):
-            pushed[c] = _inner(_skip(space.core, c * m), _skip(across, a * m), m)
         for b in range(a, k):
-            form[a * k + b] = _dot(space.diagonal, pairs, pair) + _inner(
-                pushed, _skip(across, b * m), m
-            )
+            form[a * k + b] = packed[pair]
             pair += 1
+        total = _spread(0.0)
+        for c in range(m):
+            total += space.weights[c] * across[c * k + a]
+            pushed = _spread(0.0)
+            for e in range(m):
+                pushed += space.core[c * m + e] * across[e * k + a]
+            for b in range(a, k):
+                form[a * k + b] += pushed * across[c * k + b]
+        slope[a], space.fresh[a] = total, total - space.pull[a] * scale
     _solve_lanes(form, space.fresh, k)
     decrement = stride = rise = _spread(0.0)
     for a in range(k):
@@ -3832,8 +4146,6 @@ def _step_on_flat(space: _Space, frame: Array, pairs: Array, m: int, scale: Any)
 
 # --------------------------------------------------------------------------------------------------
 # Moving, keeping and saving the points of a tile of rows.
-
-_GROUP = 8  # Tiles whose terms are added lane by lane, before the lanes are added together.
 
 
 @_portable
@@ -3857,47 +4169,39 @@ def _keep(space: _Space, k: int, accepted: Any) -> None:
 
 @_portable
 def _save(found: _Found, row: int, coordinates: Any, points: Any, search: _Search) -> None:
-    for a in range(found.coordinates.shape[1]):
-        _store(found.coordinates, row, a, coordinates[a])
-    for i in range(found.points.shape[1]):
-        _store(found.points, row, i, points[i])
-    _store(found.status, row, 0, search.status)
-    _store(found.value, row, 0, search.value)
-    _store(found.magnitude, row, 0, search.magnitude)
-    _store(found.decrement, row, 0, search.decrement)
+    k, d = found.coordinates.shape[1], found.points.shape[1]
+    _put(_at(found.coordinates, row * k), k, coordinates)
+    _put(_at(found.points, row * d), d, points)
+    _store(found.status, row, search.status)
+    _store(found.value, row, search.value)
+    _store(found.magnitude, row, search.magnitude)
+    _store(found.decrement, row, search.decrement)
 
 
 @_portable
-def _note_row(sums: _Sums, row: int, space: _Space, m: int, notes: Any, state: Any) -> None:
-    """Set down each row's residual, the diagonal of its metric, and its products z_a z_b."""
-    (status, weight, scale), d, k = state, sums.gradient.shape[1], sums.coordinates.shape[1]
-    _store(sums.status, row, 0, status)
+def _add_sums(
+    space: _Space, shape: tuple[int, int, int], weight: Any, scale: Any, sums: Any
+) -> None:
+    """Add to the gradient and the curvature of `_Sums`, which lie in lanes across the columns."""
+    d, k, m = shape
+    counts, pairs = weight > 0.0, (k + 1) * (k + 2) // 2
     for i in range(d):
         residual = space.target[i] * scale
         for c in range(m):
             residual -= space.weights[c] * space.factors[c * d + i]
-        notes[2 * i * _GROUP] = _where(weight > 0.0, residual, 0.0)
-        notes[(2 * i + 1) * _GROUP] = _where(weight > 0.0, space.diagonal[i], 0.0)
-    place = 2 * d
+        space.point[i] = _where(counts, residual, 0.0)
+        space.diagonal[i] = _where(counts, space.diagonal[i], 0.0)
+    turned, products, pair = space.rest, _skip(space.rest, _LANES), 0
     for a in range(-1, k):
         first = weight if a < 0 else weight * space.current[a]
         for b in range(a, k):
-            notes[place * _GROUP] = first if b < 0 else first * space.current[b]
-            place += 1
-    for a in range(k):
-        _store(sums.coordinates, row, a, space.current[a])
-
-
-@_portable
-def _add_group(sums: _Sums, notes: Any, count: int) -> None:
-    d = sums.gradient.shape[1]
-    for i in range(d):
-        residual, diagonal = _skip(notes, 2 * i * _GROUP), _skip(notes, (2 * i + 1) * _GROUP)
-        for pair in range(sums.curvature.shape[0]):
-            products = _skip(notes, (2 * d + pair) * _GROUP)
-            sums.curvature[pair, i] += _add_lanes(_inner(diagonal, products, count))
-            if pair < sums.gradient.shape[0]:
-                sums.gradient[pair, i] += _add_lanes(_inner(residual, products, count))
+            products[pair] = first if b < 0 else first * space.current[b]
+            pair += 1
+    for column in range(0, d, _LANES):
+        for tile, height in (space.point, k + 1), (space.diagonal, pairs):
+            _take(_at(tile, column * _LANES), _LANES, turned)
+            _products(_at(products, 0), (height, _LANES), turned, sums, True)
+            sums = _skip(sums, height + 3)
 
 
 # --------------------------------------------------------------------------------------------------
@@ -3913,25 +4217,25 @@ def _primal_local_lanes(space: _Space, size: int, parameters: Array) -> tuple[An
     t4 = _reciprocal(1.0 + d)
     t0 = _spread(1.0) > 0.0
     t1 = _spread(1.0) > 0.0
-    t3 = _spread(0.0)
-    t6 = _spread(0.0)
+    t2 = _factor(_spread(1.0))
     for i in range(size):
         point_i = space.point[i]
-        t2 = _log(point_i)
-        t8 = _reciprocal(point_i)
-        t9 = t4 * _square(t8)
-        t10 = t8 * t4
-        t0 = t0 & (point_i < _INF)
+        t7 = _reciprocal(point_i)
+        t8 = t4 * _square(t7)
+        t9 = t7 * t4
+        t0 = t0 & (point_i <= _LARGEST)
         t1 = t1 & (point_i > 0.0)
-        t3 += t2
-        t6 += _absolute(t2)
-        space.diagonal[i] = _spread(t9)
-        space.factors[i] = _spread(t10)
+        t2 = _multiplied(t2, _factor(point_i))
+        if i & 511 == 511:
+            t2 = _rescaled(t2)
+        space.diagonal[i] = _spread(t8)
+        space.factors[i] = _spread(t9)
+    t3 = _log_product(t2)
     t5 = _if_inside(t0 & t1, t3 * t4)
-    t7 = (d + t6) * t4
+    t6 = (d + _absolute(t3)) * t4
     space.weights[0] = _spread(1.0)
     space.core[0] = _spread(-1.0)
-    return _spread(t5), _spread(t7)
+    return _spread(t5), _spread(t6)
 
 
 @_entry
@@ -3943,16 +4247,18 @@ def _primal_inside_rows(
 ) -> None:
     """Whether a point is in the domain."""
     count, size = point.shape
+    point_tile = _tiles(work)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
+        _take(_at(point, row * size), size, point_tile)
         t0 = _spread(1.0) > 0.0
         t1 = _spread(1.0) > 0.0
         for i in range(size):
-            point_i = _load(point, row, i)
-            t0 = t0 & (point_i < _INF)
+            point_i = point_tile[i]
+            t0 = t0 & (point_i <= _LARGEST)
             t1 = t1 & (point_i > 0.0)
         t2 = t0 & t1
-        _store(inside, row, 0, t2)
+        _store(inside, row, t2)
 
 
 @_entry
@@ -3965,21 +4271,23 @@ def _primal_value_rows(
 ) -> None:
     """The potential."""
     count, size = point.shape
+    point_tile = _tiles(work)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
+        _take(_at(point, row * size), size, point_tile)
         d = _spread(size)
         t0 = _spread(0.0)
         t2 = _spread(1.0) > 0.0
         t3 = _spread(1.0) > 0.0
         for i in range(size):
-            point_i = _load(point, row, i)
+            point_i = point_tile[i]
             t0 += _log(point_i)
-            t2 = t2 & (point_i < _INF)
+            t2 = t2 & (point_i <= _LARGEST)
             t3 = t3 & (point_i > 0.0)
         t1 = t0 * _reciprocal(1.0 + d)
         t4 = t2 & t3
-        _store(value, row, 0, t1)
-        _store(inside, row, 0, t4)
+        _store(value, row, t1)
+        _store(inside, row, t4)
 
 
 @_entry
@@ -3993,8 +4301,10 @@ def _primal_extended_rows(
 ) -> None:
     """The potential, its magnitude, and 1 inside, 0 on the boundary or -1 outside."""
     count, size = point.shape
+    point_tile = _tiles(work)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
+        _take(_at(point, row * size), size, point_tile)
         d = _spread(size)
         t2 = _reciprocal(1.0 + d)
         t1 = _spread(0.0)
@@ -4003,20 +4313,20 @@ def _primal_extended_rows(
         t8 = _spread(1.0) > 0.0
         t9 = _spread(1.0) > 0.0
         for i in range(size):
-            point_i = _load(point, row, i)
+            point_i = point_tile[i]
             t0 = _log(point_i)
             t1 += t0
             t4 += _absolute(t0)
-            t6 = t6 & (point_i < _INF)
+            t6 = t6 & (point_i <= _LARGEST)
             t8 = t8 & (point_i > 0.0)
             t9 = t9 & (point_i >= 0.0)
         t3 = t1 * t2
         t5 = (d + t4) * t2
-        t7 = _absolute(t3) < _INF
+        t7 = _absolute(t3) <= _LARGEST
         t10 = _where(t6 & t7 & t8, 1.0, _where(t6 & t7 & t9, 0.0, -1.0))
-        _store(value, row, 0, t3)
-        _store(magnitude, row, 0, t5)
-        _store(place, row, 0, t10)
+        _store(value, row, t3)
+        _store(magnitude, row, t5)
+        _store(place, row, t10)
 
 
 @_entry
@@ -4029,18 +4339,22 @@ def _primal_map_rows(
 ) -> None:
     """The α-Legendre map."""
     count, size = point.shape
+    point_tile = _tiles(work)
+    image_tile = _skip(point_tile, size)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
+        _take(_at(point, row * size), size, point_tile)
         t1 = _spread(1.0) > 0.0
         t2 = _spread(1.0) > 0.0
         for i in range(size):
-            point_i = _load(point, row, i)
+            point_i = point_tile[i]
             t0 = _reciprocal(point_i)
-            t1 = t1 & (point_i < _INF)
+            t1 = t1 & (point_i <= _LARGEST)
             t2 = t2 & (point_i > 0.0)
-            _store(image, row, i, t0)
+            image_tile[i] = _spread(t0)
         t3 = t1 & t2
-        _store(inside, row, 0, t3)
+        _store(inside, row, t3)
+        _put(_at(image, row * size), size, image_tile)
 
 
 @_entry
@@ -4053,42 +4367,47 @@ def _primal_divergence_rows(
 ) -> None:
     """The divergence by its definition; NaN outside the domain or where it cancels."""
     count, size = p.shape
+    p_tile = _tiles(work)
+    q_tile = _skip(p_tile, size)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
+        _take(_at(p, row * size), size, p_tile)
+        _take(_at(q, row * size), size, q_tile)
         d = _spread(size)
         t0 = _reciprocal(1.0 + d)
         t2 = _spread(0.0)
-        t5 = _spread(0.0)
-        t7 = _spread(0.0)
+        t4 = _factor(_spread(1.0))
+        t6 = _factor(_spread(1.0))
         t8 = _spread(0.0)
-        t9 = _spread(0.0)
-        t10 = _spread(0.0)
+        t11 = _spread(1.0) > 0.0
         t12 = _spread(1.0) > 0.0
         t13 = _spread(1.0) > 0.0
         t14 = _spread(1.0) > 0.0
-        t15 = _spread(1.0) > 0.0
         for i in range(size):
-            p_i = _load(p, row, i)
-            q_i = _load(q, row, i)
+            p_i = p_tile[i]
+            q_i = q_tile[i]
             t1 = (_reciprocal(q_i) * t0) * (p_i - q_i)
-            t4 = _log(p_i)
-            t6 = _log(q_i)
             t2 += t1
-            t5 += t4
-            t7 += t6
-            t8 += _absolute(t4)
-            t9 += _absolute(t6)
-            t10 += _absolute(t1)
-            t12 = t12 & (p_i < _INF)
-            t13 = t13 & (p_i > 0.0)
-            t14 = t14 & (q_i < _INF)
-            t15 = t15 & (q_i > 0.0)
+            t4 = _multiplied(t4, _factor(p_i))
+            if i & 511 == 511:
+                t4 = _rescaled(t4)
+            t6 = _multiplied(t6, _factor(q_i))
+            if i & 511 == 511:
+                t6 = _rescaled(t6)
+            t8 += _absolute(t1)
+            t11 = t11 & (p_i <= _LARGEST)
+            t12 = t12 & (p_i > 0.0)
+            t13 = t13 & (q_i <= _LARGEST)
+            t14 = t14 & (q_i > 0.0)
         t3 = _if_paired(t2, _log1p(t2))
-        t11 = _absolute(t10 * _reciprocal(1.0 + t2))
-        t16 = (d + t8) * t0 + (d + t9) * t0 + t11 + _absolute(t3)
-        t17 = (t12 & t13) & (t14 & t15)
-        t18 = _if_resolved(t3 - (t5 * t0 - t7 * t0), t16, t17)
-        _store(value, row, 0, t18)
+        t5 = _log_product(t4)
+        t7 = _log_product(t6)
+        t9 = _absolute(t8 * _reciprocal(1.0 + t2))
+        t10 = (d + _absolute(t5)) * t0
+        t15 = t10 + (d + _absolute(t7)) * t0 + t9 + _absolute(t3)
+        t16 = (t11 & t12) & (t13 & t14)
+        t17 = _if_resolved(t3 - (t5 * t0 - t7 * t0), t15, t16)
+        _store(value, row, t17)
 
 
 @_entry
@@ -4101,8 +4420,12 @@ def _primal_close_divergence_rows(
 ) -> None:
     """The divergence from exact remainders, which do not cancel."""
     count, size = p.shape
+    p_tile = _tiles(work)
+    q_tile = _skip(p_tile, size)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
+        _take(_at(p, row * size), size, p_tile)
+        _take(_at(q, row * size), size, q_tile)
         d = _spread(size)
         t6 = _reciprocal(1.0 + d)
         t0 = _spread(1.0) > 0.0
@@ -4113,15 +4436,15 @@ def _primal_close_divergence_rows(
         t11 = _spread(0.0)
         t13 = _spread(0.0)
         for i in range(size):
-            p_i = _load(p, row, i)
-            q_i = _load(q, row, i)
+            p_i = p_tile[i]
+            q_i = q_tile[i]
             t4 = (p_i - q_i) * _reciprocal(q_i)
             t9 = _log(p_i)
             t10 = _log_remainder(t4, t9 - _log(q_i))
             t12 = -_log(q_i)
-            t0 = t0 & (p_i < _INF)
+            t0 = t0 & (p_i <= _LARGEST)
             t1 = t1 & (p_i > 0.0)
-            t2 = t2 & (q_i < _INF)
+            t2 = t2 & (q_i <= _LARGEST)
             t3 = t3 & (q_i > 0.0)
             t5 += t4
             t11 += t10
@@ -4131,7 +4454,7 @@ def _primal_close_divergence_rows(
         t14 = _steadier(_log_remainder(t7, t8), -(t11 * t6), t8, -(t13 * t6))
         t15 = _if_paired(t7, _where(t14 < 0.0, 0.0, t14))
         t16 = _if_inside((t0 & t1) & (t2 & t3), t15)
-        _store(value, row, 0, t16)
+        _store(value, row, t16)
 
 
 # --------------------------------------------------------------------------------------------------
@@ -4142,37 +4465,32 @@ def _primal_close_divergence_rows(
 
 @_portable
 def _primal_descend(
-    space: _Space,
-    rows: tuple[Array, Array, int],
-    flat: tuple[Array, Array],
-    problem: Any,
+    space: _Space, rows: tuple[Array, Array, int], flat: _Flat, problem: Any
 ) -> tuple[Any, Any]:
     """Project one tile, leaving `space` as at the points found. Return the search, and 1/Π."""
-    (targets, hints, row), (frame, pairs), (parameters, alpha) = rows, flat, problem[:2]
-    limits = _Limits(*problem[2])
-    k, d = frame.shape[0] - 1, frame.shape[1]
-    for i in range(d):
-        space.target[i] = _load(targets, row, i)
+    (targets, hints, row), (parameters, alpha), limits = rows, problem[:2], _Limits(*problem[2])
+    k, d, bend = hints.shape[1], _WIDTH or targets.shape[1], _spread(0.0)
+    _take(_at(targets, row * d), d, space.target)
+    _take(_at(hints, row * k), k, space.step)
+    _products(_at(flat.frame, 0), (k + 1, d), space.target, _skip(space.pull, -1), False)
+    space.moved[-1] = _spread(1.0)
     for a in range(k):
-        space.pull[a] = _dot(space.target, frame, a + 1)
-        space.current[a], space.step[a] = _spread(0.0), _load(hints, row, a)
-    base, bend = _dot(space.target, frame, 0), _spread(0.0)
-    search = _begin(bend)
+        space.current[a] = bend
+    search, ceiling = _begin(bend), _spread(_INF)
+    if limits.unhinted > -_INF:
+        ceiling = _pairing(alpha, space.pull[-1]) - limits.unhinted
     while True:
         reach = _move(space, k, _fraction(search.length, bend))
-        for i in range(d):
-            entry = _spread(frame[0, i])
-            for a in range(k):
-                entry += space.moved[a] * frame[a + 1, i]
-            space.point[i] = entry
+        _products(_at(flat.columns, 0), (d, k + 1), _skip(space.moved, -1), space.point, False)
         value, magnitude = _primal_local_lanes(space, d, parameters)
-        product = base + _inner(space.moved, space.pull, k)
+        product = space.pull[-1] + _inner(space.moved, space.pull, k)
         cost, scale = _pairing(alpha, product), 1.0 / (1.0 + alpha * product)
         running = search.status == _RUNNING
         decrement = stride = rise = _spread(0.0)
         if _any(running & ~_is_last_step(search, limits)):
-            decrement, stride, rise = _step_on_flat(space, frame, pairs, _primal_RANK, scale)
-        trial = cost - value, _absolute(cost) + magnitude, decrement, stride
+            decrement, stride, rise = _step_on_flat(space, flat, d, _primal_RANK, scale)
+        magnitude += _absolute(cost)
+        trial = _under(ceiling, search, cost - value, magnitude), magnitude, decrement, stride
         search, accepted = _judge(search, trial, reach, limits)
         bend = _where(accepted, alpha * rise, bend)
         _keep(space, k, accepted)
@@ -4182,42 +4500,34 @@ def _primal_descend(
 
 @_entry
 def _primal_search_flat(
-    rows: tuple[Array, Array], flat: tuple[Array, Array], problem: Any, found: Any, work: Array
+    rows: tuple[Array, Array], flat: Any, problem: Any, found: Any, work: Array
 ) -> None:
-    (targets, hints), (count, d), k = rows, rows[0].shape, rows[1].shape[1]
-    space = _divide(work, d, k, _primal_RANK, _primal_SCRATCH)
+    (targets, hints), (count, k) = rows, rows[1].shape
+    space = _divide(work, _WIDTH or targets.shape[1], k, _primal_RANK, _primal_SCRATCH)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
-        search, _ = _primal_descend(space, (targets, hints, row), flat, problem)
+        search, _ = _primal_descend(space, (targets, hints, row), _Flat(*flat), problem)
         _save(_Found(*found), row, space.current, space.point, search)
 
 
 @_entry
 def _primal_sweep(
-    rows: tuple[Array, Array, Array],
-    flat: tuple[Array, Array],
-    problem: Any,
-    results: Any,
-    work: Array,
+    rows: tuple[Array, Array, Array], flat: Any, problem: Any, results: Any, work: Array
 ) -> None:
-    (targets, hints, weights), (count, d), k = rows, rows[0].shape, rows[1].shape[1]
+    (targets, hints, weights), (count, k) = rows, rows[1].shape
+    (coordinates, status, totals, sums), d = results, _WIDTH or targets.shape[1]
     space = _divide(work, d, k, _primal_RANK, _primal_SCRATCH)
-    notes = _skip(space.rest, (k + _primal_RANK + 2) * (k + _primal_RANK + 2))
-    sums, noted = _Sums(*results), 0
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
-        search, scale = _primal_descend(space, (targets, hints, row), flat, problem)
+        search, scale = _primal_descend(space, (targets, hints, row), _Flat(*flat), problem)
         # The last tile overlaps the one before it, whose rows must not count twice.
         counts = (_lane_numbers() >= start - row) & ~(search.status == _MISSES_DOMAIN)
-        weight = _where(counts, _load(weights, row, 0), 0.0)
-        sums.totals[0] += _add_lanes(_where(counts, weight * search.value, 0.0))
-        sums.totals[1] += _add_lanes(weight * search.magnitude)
-        state = search.status, weight, scale
-        _note_row(sums, row, space, _primal_RANK, _skip(notes, noted), state)
-        noted += 1
-        if noted == _GROUP or start + _LANES >= count:
-            _add_group(sums, notes, noted)
-            noted = 0
+        weight = _where(counts, _load(weights, row), 0.0)
+        totals[0] += _add_lanes(_where(counts, weight * search.value, 0.0))
+        totals[1] += _add_lanes(weight * search.magnitude)
+        _store(status, row, search.status)
+        _put(_at(coordinates, row * k), k, space.current)
+        _add_sums(space, (d, k, _primal_RANK), weight, scale, _tiles(sums))
 
 
 # --------------------------------------------------------------------------------------------------
@@ -4234,25 +4544,25 @@ def _dual_local_lanes(space: _Space, size: int, parameters: Array) -> tuple[Any,
     t5 = _log1p(d)
     t0 = _spread(1.0) > 0.0
     t1 = _spread(1.0) > 0.0
-    t3 = _spread(0.0)
-    t7 = _spread(0.0)
+    t2 = _factor(_spread(1.0))
     for i in range(size):
         point_i = space.point[i]
-        t2 = _log(point_i)
-        t9 = _reciprocal(point_i)
-        t10 = t4 * _square(t9)
-        t11 = t9 * t4
-        t0 = t0 & (point_i < _INF)
+        t8 = _reciprocal(point_i)
+        t9 = t4 * _square(t8)
+        t10 = t8 * t4
+        t0 = t0 & (point_i <= _LARGEST)
         t1 = t1 & (point_i > 0.0)
-        t3 += t2
-        t7 += _absolute(t2)
-        space.diagonal[i] = _spread(t10)
-        space.factors[i] = _spread(t11)
+        t2 = _multiplied(t2, _factor(point_i))
+        if i & 511 == 511:
+            t2 = _rescaled(t2)
+        space.diagonal[i] = _spread(t9)
+        space.factors[i] = _spread(t10)
+    t3 = _log_product(t2)
     t6 = _if_inside(t0 & t1, t3 * t4 + t5)
-    t8 = d * t4 + (d + t7) * t4 + _absolute(t5)
+    t7 = d * t4 + (d + _absolute(t3)) * t4 + _absolute(t5)
     space.weights[0] = _spread(1.0)
     space.core[0] = _spread(-1.0)
-    return _spread(t6), _spread(t8)
+    return _spread(t6), _spread(t7)
 
 
 @_entry
@@ -4264,16 +4574,18 @@ def _dual_inside_rows(
 ) -> None:
     """Whether a point is in the domain."""
     count, size = point.shape
+    point_tile = _tiles(work)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
+        _take(_at(point, row * size), size, point_tile)
         t0 = _spread(1.0) > 0.0
         t1 = _spread(1.0) > 0.0
         for i in range(size):
-            point_i = _load(point, row, i)
-            t0 = t0 & (point_i < _INF)
+            point_i = point_tile[i]
+            t0 = t0 & (point_i <= _LARGEST)
             t1 = t1 & (point_i > 0.0)
         t2 = t0 & t1
-        _store(inside, row, 0, t2)
+        _store(inside, row, t2)
 
 
 @_entry
@@ -4286,21 +4598,23 @@ def _dual_value_rows(
 ) -> None:
     """The potential."""
     count, size = point.shape
+    point_tile = _tiles(work)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
+        _take(_at(point, row * size), size, point_tile)
         d = _spread(size)
         t0 = _spread(0.0)
         t2 = _spread(1.0) > 0.0
         t3 = _spread(1.0) > 0.0
         for i in range(size):
-            point_i = _load(point, row, i)
+            point_i = point_tile[i]
             t0 += _log(point_i)
-            t2 = t2 & (point_i < _INF)
+            t2 = t2 & (point_i <= _LARGEST)
             t3 = t3 & (point_i > 0.0)
         t1 = t0 * _reciprocal(1.0 + d) + _log1p(d)
         t4 = t2 & t3
-        _store(value, row, 0, t1)
-        _store(inside, row, 0, t4)
+        _store(value, row, t1)
+        _store(inside, row, t4)
 
 
 @_entry
@@ -4314,8 +4628,10 @@ def _dual_extended_rows(
 ) -> None:
     """The potential, its magnitude, and 1 inside, 0 on the boundary or -1 outside."""
     count, size = point.shape
+    point_tile = _tiles(work)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
+        _take(_at(point, row * size), size, point_tile)
         d = _spread(size)
         t2 = _reciprocal(1.0 + d)
         t3 = _log1p(d)
@@ -4325,20 +4641,20 @@ def _dual_extended_rows(
         t9 = _spread(1.0) > 0.0
         t10 = _spread(1.0) > 0.0
         for i in range(size):
-            point_i = _load(point, row, i)
+            point_i = point_tile[i]
             t0 = _log(point_i)
             t1 += t0
             t5 += _absolute(t0)
-            t7 = t7 & (point_i < _INF)
+            t7 = t7 & (point_i <= _LARGEST)
             t9 = t9 & (point_i > 0.0)
             t10 = t10 & (point_i >= 0.0)
         t4 = t1 * t2 + t3
         t6 = d * t2 + (d + t5) * t2 + _absolute(t3)
-        t8 = _absolute(t4) < _INF
+        t8 = _absolute(t4) <= _LARGEST
         t11 = _where(t7 & t8 & t9, 1.0, _where(t7 & t8 & t10, 0.0, -1.0))
-        _store(value, row, 0, t4)
-        _store(magnitude, row, 0, t6)
-        _store(place, row, 0, t11)
+        _store(value, row, t4)
+        _store(magnitude, row, t6)
+        _store(place, row, t11)
 
 
 @_entry
@@ -4351,18 +4667,22 @@ def _dual_map_rows(
 ) -> None:
     """The α-Legendre map."""
     count, size = point.shape
+    point_tile = _tiles(work)
+    image_tile = _skip(point_tile, size)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
+        _take(_at(point, row * size), size, point_tile)
         t1 = _spread(1.0) > 0.0
         t2 = _spread(1.0) > 0.0
         for i in range(size):
-            point_i = _load(point, row, i)
+            point_i = point_tile[i]
             t0 = _reciprocal(point_i)
-            t1 = t1 & (point_i < _INF)
+            t1 = t1 & (point_i <= _LARGEST)
             t2 = t2 & (point_i > 0.0)
-            _store(image, row, i, t0)
+            image_tile[i] = _spread(t0)
         t3 = t1 & t2
-        _store(inside, row, 0, t3)
+        _store(inside, row, t3)
+        _put(_at(image, row * size), size, image_tile)
 
 
 @_entry
@@ -4375,44 +4695,49 @@ def _dual_divergence_rows(
 ) -> None:
     """The divergence by its definition; NaN outside the domain or where it cancels."""
     count, size = p.shape
+    p_tile = _tiles(work)
+    q_tile = _skip(p_tile, size)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
+        _take(_at(p, row * size), size, p_tile)
+        _take(_at(q, row * size), size, q_tile)
         d = _spread(size)
         t0 = _reciprocal(1.0 + d)
-        t12 = 2.0 * _absolute(_log1p(d))
+        t10 = 2.0 * _absolute(_log1p(d))
         t2 = _spread(0.0)
-        t5 = _spread(0.0)
-        t7 = _spread(0.0)
+        t4 = _factor(_spread(1.0))
+        t6 = _factor(_spread(1.0))
         t8 = _spread(0.0)
-        t9 = _spread(0.0)
-        t10 = _spread(0.0)
+        t13 = _spread(1.0) > 0.0
         t14 = _spread(1.0) > 0.0
         t15 = _spread(1.0) > 0.0
         t16 = _spread(1.0) > 0.0
-        t17 = _spread(1.0) > 0.0
         for i in range(size):
-            p_i = _load(p, row, i)
-            q_i = _load(q, row, i)
+            p_i = p_tile[i]
+            q_i = q_tile[i]
             t1 = (_reciprocal(q_i) * t0) * (p_i - q_i)
-            t4 = _log(p_i)
-            t6 = _log(q_i)
             t2 += t1
-            t5 += t4
-            t7 += t6
-            t8 += _absolute(t4)
-            t9 += _absolute(t6)
-            t10 += _absolute(t1)
-            t14 = t14 & (p_i < _INF)
-            t15 = t15 & (p_i > 0.0)
-            t16 = t16 & (q_i < _INF)
-            t17 = t17 & (q_i > 0.0)
+            t4 = _multiplied(t4, _factor(p_i))
+            if i & 511 == 511:
+                t4 = _rescaled(t4)
+            t6 = _multiplied(t6, _factor(q_i))
+            if i & 511 == 511:
+                t6 = _rescaled(t6)
+            t8 += _absolute(t1)
+            t13 = t13 & (p_i <= _LARGEST)
+            t14 = t14 & (p_i > 0.0)
+            t15 = t15 & (q_i <= _LARGEST)
+            t16 = t16 & (q_i > 0.0)
         t3 = _if_paired(t2, _log1p(t2))
-        t11 = _absolute(t10 * _reciprocal(1.0 + t2))
-        t13 = (d + t8) * t0
-        t18 = t12 + t13 + (d + t9) * t0 + 2.0 * d * t0 + t11 + _absolute(t3)
-        t19 = (t14 & t15) & (t16 & t17)
-        t20 = _if_resolved(t3 - (t5 * t0 - t7 * t0), t18, t19)
-        _store(value, row, 0, t20)
+        t5 = _log_product(t4)
+        t7 = _log_product(t6)
+        t9 = _absolute(t8 * _reciprocal(1.0 + t2))
+        t11 = (d + _absolute(t5)) * t0
+        t12 = (d + _absolute(t7)) * t0
+        t17 = t10 + t11 + t12 + 2.0 * d * t0 + t9 + _absolute(t3)
+        t18 = (t13 & t14) & (t15 & t16)
+        t19 = _if_resolved(t3 - (t5 * t0 - t7 * t0), t17, t18)
+        _store(value, row, t19)
 
 
 @_entry
@@ -4425,8 +4750,12 @@ def _dual_close_divergence_rows(
 ) -> None:
     """The divergence from exact remainders, which do not cancel."""
     count, size = p.shape
+    p_tile = _tiles(work)
+    q_tile = _skip(p_tile, size)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
+        _take(_at(p, row * size), size, p_tile)
+        _take(_at(q, row * size), size, q_tile)
         d = _spread(size)
         t6 = _reciprocal(1.0 + d)
         t0 = _spread(1.0) > 0.0
@@ -4437,15 +4766,15 @@ def _dual_close_divergence_rows(
         t11 = _spread(0.0)
         t13 = _spread(0.0)
         for i in range(size):
-            p_i = _load(p, row, i)
-            q_i = _load(q, row, i)
+            p_i = p_tile[i]
+            q_i = q_tile[i]
             t4 = (p_i - q_i) * _reciprocal(q_i)
             t9 = _log(p_i)
             t10 = _log_remainder(t4, t9 - _log(q_i))
             t12 = -_log(q_i)
-            t0 = t0 & (p_i < _INF)
+            t0 = t0 & (p_i <= _LARGEST)
             t1 = t1 & (p_i > 0.0)
-            t2 = t2 & (q_i < _INF)
+            t2 = t2 & (q_i <= _LARGEST)
             t3 = t3 & (q_i > 0.0)
             t5 += t4
             t11 += t10
@@ -4455,7 +4784,7 @@ def _dual_close_divergence_rows(
         t14 = _steadier(_log_remainder(t7, t8), -(t11 * t6), t8, -(t13 * t6))
         t15 = _if_paired(t7, _where(t14 < 0.0, 0.0, t14))
         t16 = _if_inside((t0 & t1) & (t2 & t3), t15)
-        _store(value, row, 0, t16)
+        _store(value, row, t16)
 
 
 # --------------------------------------------------------------------------------------------------
@@ -4466,37 +4795,32 @@ def _dual_close_divergence_rows(
 
 @_portable
 def _dual_descend(
-    space: _Space,
-    rows: tuple[Array, Array, int],
-    flat: tuple[Array, Array],
-    problem: Any,
+    space: _Space, rows: tuple[Array, Array, int], flat: _Flat, problem: Any
 ) -> tuple[Any, Any]:
     """Project one tile, leaving `space` as at the points found. Return the search, and 1/Π."""
-    (targets, hints, row), (frame, pairs), (parameters, alpha) = rows, flat, problem[:2]
-    limits = _Limits(*problem[2])
-    k, d = frame.shape[0] - 1, frame.shape[1]
-    for i in range(d):
-        space.target[i] = _load(targets, row, i)
+    (targets, hints, row), (parameters, alpha), limits = rows, problem[:2], _Limits(*problem[2])
+    k, d, bend = hints.shape[1], _WIDTH or targets.shape[1], _spread(0.0)
+    _take(_at(targets, row * d), d, space.target)
+    _take(_at(hints, row * k), k, space.step)
+    _products(_at(flat.frame, 0), (k + 1, d), space.target, _skip(space.pull, -1), False)
+    space.moved[-1] = _spread(1.0)
     for a in range(k):
-        space.pull[a] = _dot(space.target, frame, a + 1)
-        space.current[a], space.step[a] = _spread(0.0), _load(hints, row, a)
-    base, bend = _dot(space.target, frame, 0), _spread(0.0)
-    search = _begin(bend)
+        space.current[a] = bend
+    search, ceiling = _begin(bend), _spread(_INF)
+    if limits.unhinted > -_INF:
+        ceiling = _pairing(alpha, space.pull[-1]) - limits.unhinted
     while True:
         reach = _move(space, k, _fraction(search.length, bend))
-        for i in range(d):
-            entry = _spread(frame[0, i])
-            for a in range(k):
-                entry += space.moved[a] * frame[a + 1, i]
-            space.point[i] = entry
+        _products(_at(flat.columns, 0), (d, k + 1), _skip(space.moved, -1), space.point, False)
         value, magnitude = _dual_local_lanes(space, d, parameters)
-        product = base + _inner(space.moved, space.pull, k)
+        product = space.pull[-1] + _inner(space.moved, space.pull, k)
         cost, scale = _pairing(alpha, product), 1.0 / (1.0 + alpha * product)
         running = search.status == _RUNNING
         decrement = stride = rise = _spread(0.0)
         if _any(running & ~_is_last_step(search, limits)):
-            decrement, stride, rise = _step_on_flat(space, frame, pairs, _dual_RANK, scale)
-        trial = cost - value, _absolute(cost) + magnitude, decrement, stride
+            decrement, stride, rise = _step_on_flat(space, flat, d, _dual_RANK, scale)
+        magnitude += _absolute(cost)
+        trial = _under(ceiling, search, cost - value, magnitude), magnitude, decrement, stride
         search, accepted = _judge(search, trial, reach, limits)
         bend = _where(accepted, alpha * rise, bend)
         _keep(space, k, accepted)
@@ -4506,42 +4830,34 @@ def _dual_descend(
 
 @_entry
 def _dual_search_flat(
-    rows: tuple[Array, Array], flat: tuple[Array, Array], problem: Any, found: Any, work: Array
+    rows: tuple[Array, Array], flat: Any, problem: Any, found: Any, work: Array
 ) -> None:
-    (targets, hints), (count, d), k = rows, rows[0].shape, rows[1].shape[1]
-    space = _divide(work, d, k, _dual_RANK, _dual_SCRATCH)
+    (targets, hints), (count, k) = rows, rows[1].shape
+    space = _divide(work, _WIDTH or targets.shape[1], k, _dual_RANK, _dual_SCRATCH)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
-        search, _ = _dual_descend(space, (targets, hints, row), flat, problem)
+        search, _ = _dual_descend(space, (targets, hints, row), _Flat(*flat), problem)
         _save(_Found(*found), row, space.current, space.point, search)
 
 
 @_entry
 def _dual_sweep(
-    rows: tuple[Array, Array, Array],
-    flat: tuple[Array, Array],
-    problem: Any,
-    results: Any,
-    work: Array,
+    rows: tuple[Array, Array, Array], flat: Any, problem: Any, results: Any, work: Array
 ) -> None:
-    (targets, hints, weights), (count, d), k = rows, rows[0].shape, rows[1].shape[1]
+    (targets, hints, weights), (count, k) = rows, rows[1].shape
+    (coordinates, status, totals, sums), d = results, _WIDTH or targets.shape[1]
     space = _divide(work, d, k, _dual_RANK, _dual_SCRATCH)
-    notes = _skip(space.rest, (k + _dual_RANK + 2) * (k + _dual_RANK + 2))
-    sums, noted = _Sums(*results), 0
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
-        search, scale = _dual_descend(space, (targets, hints, row), flat, problem)
+        search, scale = _dual_descend(space, (targets, hints, row), _Flat(*flat), problem)
         # The last tile overlaps the one before it, whose rows must not count twice.
         counts = (_lane_numbers() >= start - row) & ~(search.status == _MISSES_DOMAIN)
-        weight = _where(counts, _load(weights, row, 0), 0.0)
-        sums.totals[0] += _add_lanes(_where(counts, weight * search.value, 0.0))
-        sums.totals[1] += _add_lanes(weight * search.magnitude)
-        state = search.status, weight, scale
-        _note_row(sums, row, space, _dual_RANK, _skip(notes, noted), state)
-        noted += 1
-        if noted == _GROUP or start + _LANES >= count:
-            _add_group(sums, notes, noted)
-            noted = 0
+        weight = _where(counts, _load(weights, row), 0.0)
+        totals[0] += _add_lanes(_where(counts, weight * search.value, 0.0))
+        totals[1] += _add_lanes(weight * search.magnitude)
+        _store(status, row, search.status)
+        _put(_at(coordinates, row * k), k, space.current)
+        _add_sums(space, (d, k, _dual_RANK), weight, scale, _tiles(sums))
 
 
 # --------------------------------------------------------------------------------------------------
@@ -4550,7 +4866,7 @@ def _dual_sweep(
 
 def _frozen(array: Array) -> Array:
     """A read-only, C-ordered view, so that each function is compiled for one signature."""
-    view = np.require(array, np.float64, ["C", "A"]).view()
+    view = np.ascontiguousarray(array, np.float64).view()
     view.flags.writeable = False
     return view
 
@@ -4561,7 +4877,9 @@ def _filled(rows: Array) -> Array:
 
 
 def _work(values: int) -> Array:
-    return np.empty((values + 1) * _LANES)
+    """Room for a tile, at an aligned address."""
+    memory = np.empty((values + 1) * _LANES)
+    return memory[-memory.ctypes.data // 8 % _LANES :][: values * _LANES]
 
 
 def _share(count: int, entries: int, run: Callable[[slice], None]) -> None:
@@ -4575,7 +4893,7 @@ class _CompiledSide(_Side):
     def apply(self, name: str, *rows: Array) -> tuple[Array, ...]:
         """Run a formula on any number of rows."""
         function, kinds, slots = _COMPILED[self.name, name]
-        count, parameters = len(rows[0]), self._table()
+        count, parameters = len(rows[0]), self._table
         padded = max(count, _LANES)
         shapes = {"s": (padded,), "t": (padded,), "v": (padded, self.size)}
         results = [np.empty(shapes[kind], bool if kind == "t" else float) for kind in kinds]
@@ -4592,9 +4910,10 @@ class _CompiledSide(_Side):
         k = len(frame) - 1
         return self._search("search_flat", (targets, hints), self._flat(frame), k, limits)
 
-    def search_inverse(self, targets: Array, start: Array, limits: _Limits) -> _Found:
+    def search_inverse(self, targets: Array, limits: _Limits) -> _Found:
         """Minimise the same over all x."""
-        return self._search("search_inverse", (targets,), _frozen(start), self.size, limits)
+        start = *map(_frozen, self.start[:4]), float(self.start.value)
+        return self._search("search_inverse", (targets,), start, self.size, limits)
 
     def sweep(
         self, targets: Array, weights: Array, frame: Array, hints: Array, limits: _Limits
@@ -4603,16 +4922,21 @@ class _CompiledSide(_Side):
         function, _, slots = _COMPILED[self.name, "sweep"]
         (count, k), m = hints.shape, _RANK[self.name]
         padded, pairs = max(count, _LANES), (k + 1) * (k + 2) // 2
-        shapes = (padded, k), (padded,), (2,), (k + 1, self.size), (pairs, self.size)
-        sums = _Sums(*map(np.zeros, shapes))
-        room = _room(self.size, k, m, slots) + (k + m + 2) ** 2 + (2 * self.size + pairs) * _GROUP
-        rows = (
-            _filled(targets),
-            _filled(hints),
-            _frozen(np.append(weights, np.zeros(padded - count))),
+        coordinates, status, totals = np.empty((padded, k)), np.empty(padded), np.zeros(2)
+        sums = _work(-(-self.size // _LANES) * (k + pairs + 7))
+        sums[:] = 0.0
+        if count < padded:
+            weights = np.append(weights, np.zeros(padded - count))
+        function(
+            (_filled(targets), _filled(hints), _frozen(weights)),
+            self._flat(frame),
+            self._problem(limits),
+            (coordinates, status, totals, sums),
+            _work(_room(self.size, k, m, slots, True)),
         )
-        function(rows, self._flat(frame), self._problem(limits), tuple(sums), _work(room))
-        return sums._replace(coordinates=sums.coordinates[:count], status=sums.status[:count])
+        table = sums.reshape(-1, k + pairs + 7, _LANES).swapaxes(0, 1).reshape(k + pairs + 7, -1)
+        gradient, curvature = table[: k + 1, : self.size], table[k + 4 : -3, : self.size]
+        return _Sums(coordinates[:count], status[:count], totals, gradient, curvature)
 
     def pairwise(self, *terms: Array) -> tuple[Array, Array]:
         """The self-dual form of the divergence for all pairs, and which rows have a NaN."""
@@ -4622,7 +4946,7 @@ class _CompiledSide(_Side):
         result, cancels = np.empty((len(p), eta.shape[1])), np.zeros(len(p), bool)
 
         def run(block: slice) -> None:
-            work = _work(_PANEL * (self.size + 3))
+            work = _work(4 + _PANEL * (self.size + 3))
             _all_pairs(
                 self.alpha,
                 p[block],
@@ -4642,7 +4966,7 @@ class _CompiledSide(_Side):
         count, problem, m = len(rows[0]), self._problem(limits), _RANK[self.name]
         padded = max(count, _LANES)
         found = [np.empty(shape) for shape in ((padded, k), (padded, self.size), *[padded] * 4)]
-        room = _room(self.size, k, m, slots) + ((k + m + 2) ** 2 if name == "search_flat" else 0)
+        room = _room(self.size, k, m, slots, name == "search_flat")
 
         def run(block: slice) -> None:
             inputs = tuple(_filled(array[block]) for array in rows)
@@ -4651,6 +4975,7 @@ class _CompiledSide(_Side):
         _share(padded, 8 * self.size, run)
         return _Found(*(array[:count] for array in found))
 
+    @cached_property
     def _table(self) -> Array:
         """The parameters, one to a row."""
         table = np.empty((len(self.parameters), self.size))
@@ -4659,12 +4984,12 @@ class _CompiledSide(_Side):
         return table
 
     def _problem(self, limits: _Limits) -> tuple[Any, ...]:
-        return self._table(), float(self.alpha), tuple(map(float, limits))
+        return self._table, float(self.alpha), tuple(map(float, limits))
 
     @staticmethod
-    def _flat(frame: Array) -> tuple[Array, Array]:
+    def _flat(frame: Array) -> tuple[Array, ...]:
         products = [frame[a] * frame[a:] for a in range(1, len(frame))]
-        return _frozen(frame), _frozen(np.concatenate([frame[:0], *products]))
+        return tuple(map(_frozen, (frame, frame.T, np.concatenate([frame[:0], *products]))))
 
 
 _PANEL = 32  # Tiles of Q that stay in the cache while every P goes by.
@@ -4681,22 +5006,25 @@ def _all_pairs(
     cancels: Array,
     work: Array,
 ) -> None:
-    (d, count), panel = eta.shape, _tiles(work)
+    (d, count), products = eta.shape, _tiles(work)
+    panel = _skip(products, 4)
     for first in range(0, count, _PANEL * _LANES):
         tiles = min(_PANEL, (count - first + _LANES - 1) // _LANES)
         for t in range(tiles):
             column = min(first + t * _LANES, count - _LANES)
             for i in range(d + 3):
-                panel[t * (d + 3) + i] = _load(eta[i] if i < d else q_terms[i - d], column, 0)
-        for row in range(len(p)):
-            value, size, norm = _spread(p_terms[row, 0]), p_terms[row, 1], p_terms[row, 2]
+                panel[t * (d + 3) + i] = _load(eta[i] if i < d else q_terms[i - d], column)
+        for top in range(0, len(p), 4):
+            height = min(4, len(p) - top)
             for t in range(tiles):
-                q = _skip(panel, t * (d + 3))
-                entry = _self_dual(
-                    _spread(alpha), _dot(q, p, row), norm * q[d + 2], value + q[d], size + q[d + 1]
-                )
-                _store(result[row], min(first + t * _LANES, count - _LANES), 0, entry)
-                cancels[row] |= _any(~(entry >= 0.0))
+                q, column = _skip(panel, t * (d + 3)), min(first + t * _LANES, count - _LANES)
+                _products(_at(p, top * d), (height, d), q, products, False)
+                for row in range(top, top + height):
+                    value, size = q[d] + p_terms[row, 0], q[d + 1] + p_terms[row, 1]
+                    reach = q[d + 2] * p_terms[row, 2]
+                    entry = _self_dual(_spread(alpha), products[row - top], reach, value, size)
+                    _store(result, row * count + column, entry)
+                    cancels[row] |= _any(~(entry >= 0.0))
 
 
 # --------------------------------------------------------------------------------------------------
@@ -4743,23 +5071,24 @@ _ENTRYWISE = [
     ("dual", "map"),
 ]
 _ClosedSide = _CompiledSide
+_WIDTH = 0  # Loops over a known number of coordinates are unrolled.
 _RANK = {"primal": 1, "dual": 1}
-# For each compiled function: its results (scalar, test or vector), and its rows of scratch.
+# For each compiled function: its results (scalar, test or vector), and the tiles that it works in.
 _COMPILED = {
-    ("primal", "inside"): (_primal_inside_rows, "t", 0),
-    ("primal", "value"): (_primal_value_rows, "st", 0),
-    ("primal", "extended"): (_primal_extended_rows, "sss", 0),
-    ("primal", "map"): (_primal_map_rows, "vt", 0),
-    ("primal", "divergence"): (_primal_divergence_rows, "s", 0),
-    ("primal", "close_divergence"): (_primal_close_divergence_rows, "s", 0),
+    ("primal", "inside"): (_primal_inside_rows, "t", 1),
+    ("primal", "value"): (_primal_value_rows, "st", 1),
+    ("primal", "extended"): (_primal_extended_rows, "sss", 1),
+    ("primal", "map"): (_primal_map_rows, "vt", 2),
+    ("primal", "divergence"): (_primal_divergence_rows, "s", 2),
+    ("primal", "close_divergence"): (_primal_close_divergence_rows, "s", 2),
     ("primal", "search_flat"): (_primal_search_flat, "", _primal_SCRATCH),
     ("primal", "sweep"): (_primal_sweep, "", _primal_SCRATCH),
-    ("dual", "inside"): (_dual_inside_rows, "t", 0),
-    ("dual", "value"): (_dual_value_rows, "st", 0),
-    ("dual", "extended"): (_dual_extended_rows, "sss", 0),
-    ("dual", "map"): (_dual_map_rows, "vt", 0),
-    ("dual", "divergence"): (_dual_divergence_rows, "s", 0),
-    ("dual", "close_divergence"): (_dual_close_divergence_rows, "s", 0),
+    ("dual", "inside"): (_dual_inside_rows, "t", 1),
+    ("dual", "value"): (_dual_value_rows, "st", 1),
+    ("dual", "extended"): (_dual_extended_rows, "sss", 1),
+    ("dual", "map"): (_dual_map_rows, "vt", 2),
+    ("dual", "divergence"): (_dual_divergence_rows, "s", 2),
+    ("dual", "close_divergence"): (_dual_close_divergence_rows, "s", 2),
     ("dual", "search_flat"): (_dual_search_flat, "", _dual_SCRATCH),
     ("dual", "sweep"): (_dual_sweep, "", _dual_SCRATCH),
 }

@@ -20,8 +20,8 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
-from functools import partial
-from itertools import pairwise
+from functools import cached_property, partial
+from itertools import chain, pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -171,6 +171,7 @@ def _quietly() -> Any:
 
 
 _on_host = _quietly
+_remembered = cached_property
 
 
 def _staged(function: _F) -> _F:
@@ -215,14 +216,14 @@ def _in_blocks(compute: Callable[..., Iterable[Array]], *rows: Array, weight: in
     """Apply a function to blocks of rows that fit in the processor's cache."""
     count, size = rows[0].shape
     step = max(_BLOCK_ENTRIES // (size * weight), 16)
-    first = tuple(compute(*(array[:step] for array in rows)))
     if count <= step:
-        return first
+        return tuple(compute(*rows))
+    first = tuple(compute(*(array[:16] for array in rows)))  # These show the results' shapes.
     results = tuple(np.empty((count, *part.shape[1:]), part.dtype) for part in first)
 
     def fill(start: int) -> None:
         block = slice(start, start + step)
-        for result, part in zip(results, compute(*(a[block] for a in rows)) if start else first):
+        for result, part in zip(results, compute(*(array[block] for array in rows))):
             result[block] = part
 
     _each(fill, range(0, count, step))
@@ -447,24 +448,20 @@ def _dual_extended(point: Array, parameters: Any) -> tuple[Array, ...]:
     t0 = _total(_square(point_i))
     t1 = _snap(1.0 - 4.0 * t0, 1.0 + 4.0 * t0)
     t2 = _sqrt(t1)
-    t3 = 1.0 + t2
-    t4 = _reciprocal(t3)
-    t5 = _square(t4)
-    t6 = _log1p(t2)
-    t7 = 2.0 * t0 * t5 + t6 - 0.6931471805599453
-    t8 = _absolute(t2)
-    t9 = 1.0 + t8
-    t10 = _reciprocal(_maximum(_absolute(t3), 1e-30 + 1e-16 * t9))
-    t11 = 2.0 * (t9 * _absolute(t5) * t10) * t0
-    t12 = 0.6931471805599453 + t8 * t4 + t11 + _absolute(t6)
-    t13 = _every(_absolute(point_i) < _INF)
-    t14 = _absolute(t7) < _INF
-    t15 = _where(t13 & t14 & (t1 >= 0.0), 0.0, -1.0)
-    t16 = _where(t13 & t14 & (t1 > 0.0), 1.0, t15)
+    t3 = _reciprocal(1.0 + t2)
+    t4 = _square(t3)
+    t5 = _log1p(t2)
+    t6 = 2.0 * t0 * t4 + t5 - 0.6931471805599453
+    t7 = 2.0 * t0 * _absolute(t4)
+    t8 = 0.6931471805599453 + t3 * t2 + t7 + _absolute(t5)
+    t9 = _every(_absolute(point_i) < _INF)
+    t10 = _absolute(t6) < _INF
+    t11 = _where(t9 & t10 & (t1 >= 0.0), 0.0, -1.0)
+    t12 = _where(t9 & t10 & (t1 > 0.0), 1.0, t11)
     return (
-        _like(t7, point[0]),
+        _like(t6, point[0]),
+        _like(t8, point[0]),
         _like(t12, point[0]),
-        _like(t16, point[0]),
     )
 
 
@@ -489,43 +486,33 @@ def _dual_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]:
     t0 = _total(_square(q_i))
     t1 = 1.0 - 4.0 * t0
     t2 = _sqrt(t1)
-    t3 = 1.0 + t2
-    t4 = _reciprocal(t3)
-    t5 = _square(t4)
-    t6 = (q_i * (-4.0 * t5)) * (p_i - q_i)
-    t7 = _total(t6)
-    t8 = _if_paired(t7, _log1p(t7))
-    t9 = _total(_square(p_i))
-    t10 = 1.0 - 4.0 * t9
-    t11 = _sqrt(t10)
-    t12 = 1.0 + t11
-    t13 = _reciprocal(t12)
-    t14 = _square(t13)
-    t15 = _log1p(t11)
-    t16 = _log1p(t2)
-    t17 = 1.0 + 4.0 * t9
-    t18 = _reciprocal(_maximum(_absolute(t10), 1e-30 + 1e-16 * t17))
-    t19 = t17 * _absolute(t11) * t18
-    t20 = 1.0 + 4.0 * t0
-    t21 = _reciprocal(_maximum(_absolute(t1), 1e-30 + 1e-16 * t20))
-    t22 = t20 * _absolute(t2) * t21
-    t23 = 1.0 + t19
-    t24 = _reciprocal(_maximum(_absolute(t12), 1e-30 + 1e-16 * t23))
-    t25 = 2.0 * (t23 * _absolute(t14) * t24) * t9
-    t26 = 1.3862943611198906 + t19 * t13 + t22 * t4 + t25
-    t27 = 1.0 + t22
-    t28 = _reciprocal(_maximum(_absolute(t3), 1e-30 + 1e-16 * t27))
-    t29 = _total(_absolute(t6))
-    t30 = 2.0 * (t27 * _absolute(t5) * t28) * t0
-    t31 = _absolute(t29 * _reciprocal(1.0 + t7))
-    t32 = t30 + t31 + _absolute(t8) + _absolute(t15) + _absolute(t16)
-    t33 = _every(_absolute(p_i) < _INF)
-    t34 = _every(_absolute(q_i) < _INF)
-    t35 = t8 - (2.0 * t9 * t14 + t15 - t16 - 2.0 * t0 * t5)
-    t36 = (t33 & (t10 > 0.0)) & (t34 & (t1 > 0.0))
-    t37 = _if_resolved(t35, t26 + t32, t36)
+    t3 = _reciprocal(1.0 + t2)
+    t4 = _square(t3)
+    t5 = (q_i * (-4.0 * t4)) * (p_i - q_i)
+    t6 = _total(t5)
+    t7 = _if_paired(t6, _log1p(t6))
+    t8 = _total(_square(p_i))
+    t9 = 1.0 - 4.0 * t8
+    t10 = _sqrt(t9)
+    t11 = _reciprocal(1.0 + t10)
+    t12 = _square(t11)
+    t13 = _log1p(t10)
+    t14 = _log1p(t2)
+    t15 = (1.0 + 4.0 * t8) * _absolute(_reciprocal(t9)) * t10
+    t16 = (1.0 + 4.0 * t0) * _absolute(_reciprocal(t1)) * t2
+    t17 = 2.0 * ((1.0 + t15) * _absolute(t11) * _absolute(t12)) * t8
+    t18 = 1.3862943611198906 + t15 * t11 + t16 * t3 + t17
+    t19 = _total(_absolute(t5))
+    t20 = 2.0 * ((1.0 + t16) * _absolute(t3) * _absolute(t4)) * t0
+    t21 = _absolute(t19 * _reciprocal(1.0 + t6))
+    t22 = t20 + t21 + _absolute(t7) + _absolute(t13) + _absolute(t14)
+    t23 = _every(_absolute(p_i) < _INF)
+    t24 = _every(_absolute(q_i) < _INF)
+    t25 = t7 - (2.0 * t8 * t12 + t13 - t14 - 2.0 * t0 * t4)
+    t26 = (t23 & (t9 > 0.0)) & (t24 & (t1 > 0.0))
+    t27 = _if_resolved(t25, t18 + t22, t26)
     return (
-        _like(t37, p[0]),
+        _like(t27, p[0]),
     )
 
 
@@ -601,31 +588,27 @@ def _dual_local(point: Array, parameters: Any) -> tuple[Array, ...]:
     t1 = _total(_square(point_i))
     t2 = 1.0 - 4.0 * t1
     t3 = _sqrt(t2)
-    t4 = 1.0 + t3
-    t5 = _reciprocal(t4)
-    t6 = _square(t5)
-    t7 = _log1p(t3)
-    t8 = _if_inside(t0 & (t2 > 0.0), 2.0 * t1 * t6 + t7 - 0.6931471805599453)
-    t9 = 1.0 + 4.0 * t1
-    t10 = _reciprocal(_maximum(_absolute(t2), 1e-30 + 1e-16 * t9))
-    t11 = t9 * _absolute(t3) * t10
-    t12 = 1.0 + t11
-    t13 = _reciprocal(_maximum(_absolute(t4), 1e-30 + 1e-16 * t12))
-    t14 = 2.0 * (t12 * _absolute(t6) * t13) * t1
-    t15 = 0.6931471805599453 + t11 * t5 + t14 + _absolute(t7)
-    t16 = 4.0 * t6
-    t17 = point_i * (-8.0 * t6)
-    t18 = point_i * (2.0 * t6)
-    t19 = _reciprocal(t2) * t3
-    t20 = 2.0 * (1.0 + t3 - t1) * t19 * t5
-    t21 = 2.0 * t19
+    t4 = _reciprocal(1.0 + t3)
+    t5 = _square(t4)
+    t6 = _log1p(t3)
+    t7 = _if_inside(t0 & (t2 > 0.0), 2.0 * t1 * t5 + t6 - 0.6931471805599453)
+    t8 = _reciprocal(t2)
+    t9 = (1.0 + 4.0 * t1) * _absolute(t8) * t3
+    t10 = 2.0 * ((1.0 + t9) * _absolute(t4) * _absolute(t5)) * t1
+    t11 = 0.6931471805599453 + t9 * t4 + t10 + _absolute(t6)
+    t12 = 4.0 * t5
+    t13 = point_i * (-8.0 * t5)
+    t14 = point_i * (2.0 * t5)
+    t15 = t8 * t3
+    t16 = 2.0 * (1.0 + t3 - t1) * t15 * t4
+    t17 = 2.0 * t15
     return (
-        _like(t8, point[0]),
-        _like(t15, point[0]),
-        _like(t16, point),
-        _stack([t17, t18], point),
+        _like(t7, point[0]),
+        _like(t11, point[0]),
+        _like(t12, point),
+        _stack([t13, t14], point),
         _stack([1.0, 2.0], point[0]),
-        _stack([t20, t21, t21, -4.0], point[0]),
+        _stack([t16, t17, t17, -4.0], point[0]),
     )
 
 
@@ -657,30 +640,23 @@ def _dual_connection(point: Array, u: Array, v: Array, parameters: Any) -> tuple
     point_i = point
     u_i = u
     v_i = v
-    t0 = _total(v_i * point_i)
-    t1 = _total(_square(point_i))
-    t2 = 1.0 - 4.0 * t1
-    t3 = _reciprocal(t2)
-    t4 = _sqrt(t2)
-    t5 = t3 * t4
-    t6 = u_i * (5.0 * t0) + u_i * (t2 * t0) + u_i * (2.0 * t5 * t0)
+    t0 = _total(_square(point_i))
+    t1 = 1.0 - 4.0 * t0
+    t2 = _reciprocal(t1)
+    t3 = _sqrt(t1)
+    t4 = t2 * t3
+    t5 = 2.0 * t4
+    t6 = 6.0 + t5 + 4.0 * t3 - 4.0 * t0
     t7 = _total(u_i * point_i)
-    t8 = u_i * (4.0 * t0 * t4)
-    t9 = t8 + v_i * (5.0 * t7) + v_i * (t2 * t7) + v_i * (2.0 * t5 * t7)
-    t10 = t6 + t9
-    t11 = _total(u_i * v_i)
-    t12 = point_i * (2.0 * t5 * t11)
-    t13 = point_i * (2.0 * t11 * t4)
-    t14 = v_i * (4.0 * t7 * t4) + point_i * (4.0 * t11) + t12 + t13
-    t15 = point_i * (8.0 * (t5 * t3) * t7 * t0)
-    t16 = point_i * (40.0 * t5 * t7 * t0)
-    t17 = point_i * (48.0 * t7 * t0 * t3)
-    t18 = point_i * (8.0 * t7 * t0) + t15 + t16 + t17
-    t19 = t14 + t18
-    t20 = _reciprocal(1.0 + t4)
-    t21 = (t10 + t19) * (16.0 * _square(t20 * _square(t20)))
+    t8 = _total(u_i * v_i)
+    t9 = point_i * ((8.0 + 8.0 * (t4 * t2) + 40.0 * t4 + 48.0 * t2) * t7)
+    t10 = _total(v_i * point_i)
+    t11 = point_i * ((4.0 + t5 + 2.0 * t3) * t8)
+    t12 = _reciprocal(1.0 + t3)
+    t13 = v_i * (t6 * t7) + t11 + (u_i * t6 + t9) * t10
+    t14 = t13 * (16.0 * _square(t12 * _square(t12)))
     return (
-        _like(t21, point),
+        _like(t14, point),
     )
 
 
@@ -781,8 +757,8 @@ def _from_data(
     """The divergence of targets from points, given c − φ there; and where the targets lie."""
     conjugate, size, place = side.other.apply("extended", targets)
 
-    def accurately(points: Array, rows: Array) -> tuple[Array]:
-        return (_divergence(side, points, side.other.apply("map", rows)[0]),)
+    def accurately(points: Array, rows: Array) -> tuple[Array, ...]:
+        return side.apply("close_divergence", points, side.other.apply("map", rows)[0])
 
     direct = value - conjugate
     cancels = (direct < _resolution() * (magnitude + size)) & (place > 0.0)
@@ -1369,7 +1345,7 @@ def _nearest_in_polytope(
 
     def block(rows: Array) -> tuple[Array, ...]:
         own, inside = side.other.apply("map", rows)
-        start, zero = xp.where(inside, own.T, side.anchor()[:, None]), xp.zeros(len(rows))
+        start, zero = xp.where(inside, own.T, side.anchor[:, None]), xp.zeros(len(rows))
         status, _, x, *_ = _iterate(
             advance, (zero + _RUNNING, zero, start, zero + xp.zeros((len(matrix), 1)), rows.T)
         )
@@ -1649,8 +1625,8 @@ def fit_pca(
             _, conjugates, total, _ = _add_up(_run(rows, "pull", side, mean, mean, mean, 0.0))
         centre = _centre(side, rows, weight, conjugates, total / weight)
         pull = Pull(mean, centre, np.asarray(side.apply("map", centre[None])[0])[0], 0.0)
-        _, null, _, shares = _locate_rows(side, rows, centre[None], None)
-        frame, steps, counted = centre[None], 0, shares > 0
+        frame, steps = centre[None], 0
+        null_loss = _weighted(*_locate_rows(side, rows, frame, None)[1::2])
         if k:
             frame, steps = _best_start(side, rows, centre, k, n_init, max_iter, seed, callback)
         attempts = []
@@ -1661,17 +1637,17 @@ def fit_pca(
             frame, regauge, history, converged = _improve(
                 side, rows, (weight, conjugates), frame, tol, max_iter - steps, callback
             )
-            coordinates, divergences, status, _ = _locate_rows(side, rows, frame, regauge)
+            coordinates, divergences, status, shares = _locate_rows(side, rows, frame, regauge)
             final, coordinates, scores = _canonical(side, frame, pull.image, coordinates, shares)
             fit = PCAFit(
                 origin=final[0],
                 basis=final[1:],
                 coordinates=coordinates,
-                loss=float(shares[counted] @ divergences[counted]),
-                converged=converged and not status[counted].any(),
+                loss=_weighted(divergences, shares),
+                converged=converged and not status.any(where=shares > 0),
                 scores=scores,
                 divergences=divergences,
-                null_loss=float(shares[counted] @ null[counted]),
+                null_loss=null_loss,
                 axes=final[1:] if subspace == "dual" else _image_of_basis(side, final),
                 pull=pull,
                 n_iter=max(steps + len(history[1:]), 1),
@@ -1682,6 +1658,11 @@ def fit_pca(
                 return fit
             attempts.append(fit)
     return min(attempts, key=lambda attempt: attempt.loss)
+
+
+def _weighted(divergences: Array, weights: Array) -> float:
+    """The loss. A row with no weight adds nothing, even if it is infinitely far away."""
+    return float(weights @ np.where(weights > 0, divergences, 0.0))
 
 
 def _improve(
@@ -1789,7 +1770,7 @@ def _survey_rows(side: _Side, rows: Rows) -> list[Any]:
 def _blame(side: _Side, eta: Array) -> int | None:
     """The first column whose value is outside the domain even when the others are harmless."""
     data = side if side.name == "dual" else side.other
-    harmless = np.asarray(data.anchor())
+    harmless = np.asarray(data.anchor)
     for start in range(0, side.size, 256):
         alone = np.where(
             np.eye(min(256, side.size - start), side.size, start, dtype=bool), eta, harmless
@@ -1804,7 +1785,7 @@ def _interior(side: _Side, mean: Array) -> Array:
     """The mean, moved inside if some column never leaves the boundary."""
     if np.asarray(side.other.apply("extended", mean[None])[2])[0] > 0:
         return mean
-    return mean + _BOUNDARY_PULL * (np.asarray(side.apply("map", side.anchor()[None])[0])[0] - mean)
+    return mean + _BOUNDARY_PULL * (np.asarray(side.apply("map", side.anchor[None])[0])[0] - mean)
 
 
 def _locate_rows(side: _Side, rows: Rows, frame: Array, regauge: Array | None) -> list[Array]:
@@ -1830,22 +1811,21 @@ def _canonical(
     coordinates -= shift
     denominators = 1.0 + coordinates @ _slope(side, np.vstack([origin, frame[1:]]))
     change = _Tangent(side, origin).to_orthonormal(frame[1:])
-    shares = weights / weights.sum()
-    centred = coordinates / denominators[:, None] @ change
-    centred -= shares @ centred
-    turn = np.linalg.eigh(centred.T @ (centred * shares[:, None]))[1][:, ::-1]
+    # Only one more array the size of the scores is made, and each is then written over.
+    centred, total = coordinates @ change, weights.sum()
+    centred /= denominators[:, None]
+    centred -= weights @ centred / total
+    turn = np.linalg.eigh(np.einsum("n,na,nb->ab", weights, centred, centred))[1][:, ::-1]
     basis = np.linalg.solve(change @ turn, frame[1:])
     signs = np.ones(len(basis))
     for a, axis in enumerate(basis):
         score = centred @ turn[:, a]
-        skew, scale = shares @ (score * score * score), (shares @ (score * score)) ** 1.5
+        skew = np.einsum("n,n,n,n->", weights, score, score, score) / total
+        scale = (np.einsum("n,n,n->", weights, score, score) / total) ** 1.5
         signs[a] = np.sign(skew if abs(skew) > 1e-6 * scale else axis[np.abs(axis).argmax()])
-    coordinates = coordinates @ (change @ turn * signs)
-    return (
-        np.vstack([origin, basis * signs[:, None]]),
-        coordinates,
-        coordinates / denominators[:, None],
-    )
+    turned = np.matmul(coordinates, change @ turn * signs, out=centred)
+    scores = np.divide(turned, denominators[:, None], out=coordinates)
+    return np.vstack([origin, basis * signs[:, None]]), turned, scores
 
 
 # --------------------------------------------------------------------------------------------------
@@ -2125,11 +2105,12 @@ class _Limits(NamedTuple):
     stride: Any  # and the step is below this share of the distance travelled.
     small: float  # Gains below this share of the value's magnitude are too small to see in it.
     steps: Any
+    unhinted: Any  # φ where a search would start with no hint, if hints are to be checked.
 
 
 def _limits(steps: Any = _MAX_STEPS) -> _Limits:
     """In float64 these are 1e-13, 1e-6 and 1e-9. The last step then squares the error."""
-    return _Limits(_epsilon() ** 0.83, _epsilon() ** 0.38, _epsilon() ** 0.57, steps * 1.0)
+    return _Limits(_epsilon() ** 0.83, _epsilon() ** 0.38, _epsilon() ** 0.57, steps * 1.0, -_INF)
 
 
 class _Search(NamedTuple):
@@ -2182,6 +2163,13 @@ def _fraction(length: Array, bend: Array) -> Array:
 
 
 @_portable
+def _under(ceiling: Array, search: _Search, value: Array, magnitude: Array) -> Array:
+    """A hint is no use if its value is above the ceiling, which is the value with no hint."""
+    unhinted = (search.value < _INF) | (search.length == 0.0)
+    return _where(unhinted | (value - 1e3 * _epsilon() * magnitude <= ceiling), value, _NAN)
+
+
+@_portable
 def _is_last_step(search: _Search, limits: _Limits) -> Array:
     settled = search.stride <= limits.stride * search.travel
     started_there = (search.steps == 1.0) & (search.decrement <= _epsilon() * search.magnitude)
@@ -2216,13 +2204,15 @@ def _judge(
     status = _where(~started & ~accepted & (length == 0.0), _MISSES_DOMAIN, status)
     status = _where(running, _where(converged, _CONVERGED, status), search.status)
 
-    shorter = _where(started | (length > 0.1), length * _maximum(0.5 * length, 0.125), 0.0)
+    shorter = length * _maximum(0.5 * length, 0.125)
     # Where the curvature has underflowed, a step can be too long by a factor of 1e300.
     within = 4.0 * search.travel / search.stride
     shorter = _where(within > 0.0, _minimum(shorter, within), shorter)
+    # A hint that fails is usually only just outside.
+    nearer = _where(length > 0.1, 0.9 * length * length * length, 0.0)
     following = _Search(
         status,
-        _where(status == _RUNNING, _where(accepted, 1.0, _minimum(shorter, 0.5)), 0.0),
+        _where(status == _RUNNING, _where(accepted, 1.0, _where(started, shorter, nearer)), 0.0),
         _where(accepted, value, search.value),
         _where(accepted, magnitude, search.magnitude),
         _where(accepted, decrement, search.decrement),
@@ -2257,20 +2247,22 @@ def _minimise(
     hint: Array,
     data: tuple[Array, ...],
     limits: _Limits,
+    ceiling: Array = _INF,
 ) -> tuple[Array, _Search]:
-    """Search from `start + hint`, or if that is not feasible, from nearer to `start`."""
+    """Search from `start + hint`, or if that is of no use, from nearer to `start`."""
     count = len(_Search._fields)
 
     def advance(state: tuple[Array, ...]) -> tuple[Array, ...]:
-        search, (point, step, bend, *rows) = _Search(*state[:count]), state[count:]
+        search, (point, step, bend, top, *rows) = _Search(*state[:count]), state[count:]
         moved = point + _fraction(search.length, bend) * step
         trial = evaluate(moved, *rows)
-        search, accepted = _judge(search, trial[:4], xp.abs(moved).max(axis=0, initial=0), limits)
+        judged = _under(top, search, *trial[:2]), *trial[1:4]
+        search, accepted = _judge(search, judged, xp.abs(moved).max(axis=0, initial=0), limits)
         pairs = (moved, point), (trial.step, step), (trial.bend, bend)
-        return (*search, *(xp.where(accepted, new, old) for new, old in pairs), *rows)
+        return (*search, *(xp.where(accepted, new, old) for new, old in pairs), top, *rows)
 
     zero = xp.zeros(start.shape[1])
-    state = _iterate(advance, (*_begin(zero), start, hint, zero, *data))
+    state = _iterate(advance, (*_begin(zero), start, hint, zero, zero + ceiling, *data))
     return state[count], _Search(*state[:count])
 
 
@@ -2391,7 +2383,7 @@ class _Side:
     def __init__(self, name: str, size: int, parameters: tuple[Array, ...], alpha: Array) -> None:
         self.name, self.size, self.parameters, self.alpha = name, size, parameters, alpha
 
-    @property
+    @_remembered
     def other(self) -> _Side:
         """The conjugate side."""
         name = "dual" if self.name == "primal" else "primal"
@@ -2412,6 +2404,7 @@ class _Side:
         turn = xp.transpose if (self.name, name) in _ENTRYWISE else _columns
         return _in_blocks(lambda *block: [x.T for x in self.kernel(name, *map(turn, block))], *rows)
 
+    @_remembered
     def anchor(self) -> Array:
         """A point inside the domain, shape (d,)."""
         ladder = [sign * 2.0 ** (k * up) for k in range(40) for up in (-1, 1) for sign in (1, -1)]
@@ -2420,6 +2413,18 @@ class _Side:
         points = xp.concatenate([0.0 * points[:, :1], points], axis=1)
         near = self.local(points)
         return points[:, xp.argmax(xp.isfinite(near.value + near.diagonal.sum(axis=0)))]
+
+    @_remembered
+    def start(self) -> _Start:
+        """From where the map is inverted."""
+        return _start(self)
+
+    def stiffening(self, point: Array) -> Array:
+        """The rate at which each coordinate's own curvature grows with it, relative to itself."""
+        here = self.local(point[:, None]).diagonal[:, 0]
+        # Moves of alternating sign nearly cancel in the sums that the coordinates share.
+        gap = _epsilon() ** 0.45 * (-1.0) ** xp.arange(self.size) / xp.sqrt(here)
+        return xp.log(self.local((point + gap)[:, None]).diagonal[:, 0] / here) / gap
 
     def connection(self, points: Array, u: Array, v: Array) -> Array:
         """The connection that is not straight in these coordinates, on two vectors."""
@@ -2432,9 +2437,9 @@ class _Side:
         """Minimise c(x, target) − φ(x) over x = frame[0] + u @ frame[1:]."""
         return _search_flat(self, targets, frame, hints, limits)
 
-    def search_inverse(self, targets: Array, start: Array, limits: _Limits) -> _Found:
+    def search_inverse(self, targets: Array, limits: _Limits) -> _Found:
         """Minimise the same over all x."""
-        return _search_inverse(self, targets, start, limits)
+        return _search_inverse(self, targets, self.start, limits)
 
     def sweep(
         self, targets: Array, weights: Array, frame: Array, hints: Array, limits: _Limits
@@ -2494,9 +2499,10 @@ class _ImplicitSide(_Side):
             core,
         )
 
+    @_remembered
     def anchor(self) -> Array:
         """The image of the other side's anchor."""
-        return self.other.kernel("map", self.other.anchor()[:, None])[0][:, 0]
+        return self.other.kernel("map", self.other.anchor[:, None])[0][:, 0]
 
     def connection(self, points: Array, u: Array, v: Array) -> Array:
         """The two connections differ by a tensor, which is known on the other side."""
@@ -2544,12 +2550,42 @@ def _inversion_step(
     )
 
 
+class _Start(NamedTuple):
+    """A point inside the domain, and a model of the map near it, for each coordinate alone."""
+
+    point: Array
+    image: Array
+    softness: Array  # −dθ/dη
+    bend: Array  # Half the rate at which the softness grows.
+    value: Array  # φ
+
+
+def _start(side: _Side) -> _Start:
+    point = side.anchor
+    near, image = side.local(point[:, None]), side.kernel("map", point[:, None])[0][:, 0]
+    softness = 1.0 / ((1.0 + side.alpha * point @ image) * near.diagonal[:, 0])
+    bend = -0.5 * side.stiffening(point)
+    return _Start(point, image, softness, xp.where(xp.isfinite(bend), bend, 0.0), near.value[0])
+
+
+@_portable
+def _first_step(gap: Array, softness: Array, bend: Array) -> Array:
+    """Halley's step for a gap in η. It is exact for a sum of logarithms, or of squares."""
+    step = gap * softness
+    return step / _maximum(1.0 - bend * step, 0.02)
+
+
 @_staged
-def _search_inverse(side: _Side, targets: Array, start: Array, limits: _Limits) -> _Found:
-    columns = _columns(targets)
-    starts = xp.broadcast_to(start[:, None], columns.shape)
-    evaluate = partial(_inversion_step, side.alpha, side.local)
-    points, search = _minimise(evaluate, starts, xp.zeros(columns.shape), (columns,), limits)
+def _search_inverse(side: _Side, targets: Array, start: _Start, limits: _Limits) -> _Found:
+    columns, (point, image, softness, bend) = _columns(targets), (x[:, None] for x in start[:4])
+    points, search = _minimise(
+        partial(_inversion_step, side.alpha, side.local),
+        xp.broadcast_to(point, columns.shape),
+        _first_step(image - columns, softness, bend),
+        (columns,),
+        limits,
+        _pairing(side.alpha, (point * columns).sum(axis=0)) - start.value,
+    )
     return _Found(
         points.T, points.T, search.status, search.value, search.magnitude, search.decrement
     )
@@ -2557,15 +2593,14 @@ def _search_inverse(side: _Side, targets: Array, start: Array, limits: _Limits) 
 
 def _preimage(side: _Side, targets: Array) -> _Found:
     """The points that this side's map sends to the targets."""
-    anchor = side.anchor()
-    found = side.search_inverse(targets, anchor, _limits())
+    found = side.search_inverse(targets, _limits())
     step = partial(_inversion_step, side.alpha)
-    return _along_walls(side, step, lambda points: points, anchor, targets, found, _limits())
+    return _along_walls(side, step, lambda points: points, side.anchor, targets, found, _limits())
 
 
 def _quick_preimage(side: _Side, targets: Array) -> _Found:
     """The same for trial points, which are often outside, so that failure must be cheap."""
-    return side.search_inverse(targets, side.anchor(), _limits(60))
+    return side.search_inverse(targets, _limits(60))
 
 
 # --------------------------------------------------------------------------------------------------
@@ -2607,8 +2642,9 @@ def _along_walls(
         u = _minimise(with_barrier, u, 0.0 * u, (target, weight), _rough_limits())[0]
         return xp.where(rounds < 8, _RUNNING, _CONVERGED), rounds + 1, u, target, weight / 20.0
 
-    def retry(rows: Array, scale: Array) -> _Found:
+    def retry(rows: Array, status: Array, decrement: Array, magnitude: Array) -> _Found:
         target, zero = rows.T, xp.zeros(len(rows))
+        scale = xp.where(status == _BOUNDARY, 0.1 * xp.minimum(decrement, magnitude), 1e-3)
         u = start[:, None] + zero
         if _ALPHA_SIGN < 0:
             u = _paired_start(side, place, u, target)
@@ -2618,12 +2654,14 @@ def _along_walls(
             u.T, place(u).T, search.status, search.value, search.magnitude, search.decrement
         )
 
+    if (known := _concrete(found.status)) is not None and not known.any():
+        return found
     pressed = (found.status == _BOUNDARY) & (
         found.decrement > limits.small * (1.0 + found.magnitude)
     )
     needed = pressed | ((found.status == _MISSES_DOMAIN) & (_ALPHA_SIGN < 0))
-    scale = xp.where(pressed, 0.1 * xp.minimum(found.decrement, found.magnitude), 1e-3)
-    return _Found(*_where_needed(needed, retry, (targets, scale), found))
+    given = targets, found.status, found.decrement, found.magnitude
+    return _Found(*_where_needed(needed, retry, given, found))
 
 
 def _paired_start(side: _Side, place: Callable[[Array], Array], u: Array, target: Array) -> Array:
@@ -2682,7 +2720,7 @@ def _feasible_start(side: _Side, origin: Array, basis: Array) -> Array:
         return xp.isfinite(near.value + near.diagonal.sum(axis=0))
 
     def nearest_to_anchor(_: Array) -> tuple[Array]:
-        anchor = side.anchor()
+        anchor = side.anchor
         scaled = basis * side.local(anchor[:, None]).diagonal[:, 0]
         u = _solve_positive((scaled @ basis.T)[..., None], scaled @ (anchor - origin)[:, None]).T
         return _where_needed(~is_inside(u), partial(from_anchor, anchor), (u,), (u,))[:1]
@@ -2730,8 +2768,9 @@ def _search_flat(
     side: _Side, targets: Array, frame: Array, hints: Array, limits: _Limits
 ) -> _Found:
     evaluate = partial(_flat_step, side.alpha, side.local, frame[0], frame[1:])
-    hint = _columns(hints)
-    u, search = _minimise(evaluate, xp.zeros(hint.shape), hint, (_columns(targets),), limits)
+    hint, columns = _columns(hints), _columns(targets)
+    ceiling = _pairing(side.alpha, frame[0] @ columns) - limits.unhinted
+    u, search = _minimise(evaluate, xp.zeros(hint.shape), hint, (columns,), limits, ceiling)
     points = (frame[0][:, None] + frame[1:].T @ u).T
     return _Found(u.T, points, search.status, search.value, search.magnitude, search.decrement)
 
@@ -2881,10 +2920,11 @@ class Rows:
         self.shape = count, self._read(0, 1).shape[1]
         pieces = -(-count // max((1 << 17) // width, 128))
         edges = np.linspace(0, count, pieces + (pieces > 1) * (pieces % 2) + 1).astype(int).tolist()
+        weights = np.broadcast_to(1.0, count) if weights is None else weights
         self._spans = list(pairwise(edges))
         self.state = [dict(block) for block in state or ()] or [
             {
-                "weights": np.ones(stop - start) if weights is None else weights[start:stop],
+                "weights": weights[start:stop],
                 "first": first + start,
                 "keep": (first + stop) * width <= _KEPT_ENTRIES,
             }
@@ -2960,7 +3000,7 @@ def _targets(side: _Side, block: _Block) -> Array:
 
 def _survey(side: _Side, block: _Block) -> tuple[Any, ...]:
     """The rows outside the domain; and the weight, Σ ψ, Σ y and the count on the boundary."""
-    rows, weights = _targets(side, block), block["weights"]
+    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
     conjugate, _, place = map(np.asarray, side.other.apply("extended", rows))
     block.setdefault("on_boundary", place == 0)
     outside = np.flatnonzero(place < 0)
@@ -2978,8 +3018,8 @@ def _pull(side: _Side, block: _Block, *pull: Any) -> tuple[Any, ...]:
 
 def _pairings(side: _Side, block: _Block, point: Array) -> tuple[Any, ...]:
     """Σ c, Σ |c|, Σ y/Π and Σ 1/Π at one point."""
-    rows, weights, alpha = _targets(side, block), block["weights"], float(side.alpha)
-    product = rows @ point
+    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
+    alpha, product = float(side.alpha), rows @ point
     cost, shares = np.asarray(_pairing(alpha, product)), weights / (1.0 + alpha * product)
     cost = np.where(weights > 0, cost, 0.0)
     return weights @ cost, weights @ np.abs(cost), shares @ rows, shares.sum()
@@ -3033,6 +3073,7 @@ def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> 
         found = _Found(coordinates, points, zeros, value, magnitude, zeros)
     else:
         found = _search_past_walls(side, rows, frame, _hints(block, k, regauge), _limits())
+        block.pop("coordinates", None)
     if rows is not observed and "pull" in block:
         costs = (_pairing(side.alpha, (found.points * y).sum(axis=1)) for y in (observed, rows))
         found = found._replace(value=found.value + next(costs) - next(costs))
@@ -3064,6 +3105,8 @@ class _Level(NamedTuple):
     noise: float
     gradient: Array
     precondition: Callable[[Array], Array]
+    # Shortens the parts of a step that go past a multiple of how far the curvature can be trusted.
+    restrain: Callable[[Array, float], Array] = lambda step, trust: step
 
 
 class _Descent:
@@ -3075,7 +3118,7 @@ class _Descent:
         self.level = evaluate(start, _INF)
         self.history = [self.level.value if self.level else _INF]
         self.converged = False
-        self.gain = _INF
+        self.gain, self._trust = _INF, 1.0
 
     def run(
         self, tol: float, max_iter: int, callback: Callable[[int, float], None] | None = None
@@ -3092,6 +3135,9 @@ class _Descent:
             if self.converged or len(self.history) > max_iter:
                 return
             if (following := self._line_search(level, direction)) is not None:
+                # Far from the minimum the curvature changes quickly, and old steps mislead.
+                while len(self._memory) > 1 and self.gain > 3e-3 * level.value:
+                    self._memory.popleft()
                 step, change = following.point - level.point, following.gradient - level.gradient
                 if (curvature := float(np.vdot(step, change))) > 1e-6 * self.gain:
                     self._memory.append((step, change, curvature))
@@ -3119,18 +3165,22 @@ class _Descent:
         return direction
 
     def _line_search(self, level: _Level, direction: Array) -> _Level | None:
-        length = 1.0
+        length, gain = 1.0, self.gain
+        restrained = level.restrain(direction, self._trust)
+        if (kept := -0.5 * float(np.vdot(level.gradient, restrained))) > 0.5 * gain:
+            direction, gain = restrained, kept
         # A column whose curvature has all but underflowed can ask for an enormous step.
-        while length * self.gain > 0.01 * level.noise or length > 1e-3:
+        while length * gain > 0.01 * level.noise or length > 1e-3:
             length *= 0.03 if length < 1e-4 else 1.0
-            trial = self._evaluate(level.point + length * direction, length * self.gain)
+            trial = self._evaluate(level.point + length * direction, length * gain)
             if trial is None:
                 length *= 0.3
                 continue
-            excess = trial.value - level.value + 2.0 * length * self.gain
-            if trial.value <= level.value - 2e-4 * length * self.gain + level.noise:
+            excess = trial.value - level.value + 2.0 * length * gain
+            if trial.value <= level.value - 2e-4 * length * gain + level.noise:
+                self._trust = 1.5 * self._trust if length == 1.0 else 0.7
                 return trial
-            length *= min(max(length * self.gain / excess, 0.1), 0.5)
+            length *= min(max(length * gain / excess, 0.1), 0.5)
         return None
 
 
@@ -3161,7 +3211,7 @@ def _centre(side: _Side, rows: Rows, weight: float, conjugates: float, mean: Arr
         point, inside = side.other.apply("map", target[None])
         return evaluate(np.asarray(point)[0]) if inside[0] else None
 
-    level = from_mean(mean) or evaluate(np.zeros(side.size)) or evaluate(np.asarray(side.anchor()))
+    level = from_mean(mean) or evaluate(np.zeros(side.size)) or evaluate(np.asarray(side.anchor))
     if level is None:
         raise ConvergenceError("no point was found at a finite divergence from all the rows")
     # Iterating the mean crosses orders of magnitude quickly, but converges only linearly.
@@ -3196,7 +3246,8 @@ class _Tangent:
             np.asarray(near.gradient)[:, 0],
             np.sqrt(np.maximum(diagonal, 1e-280)),
         )
-        self.exists = bool(np.isfinite(near.value[0]) and np.isfinite(factors / self.scale).all())
+        self.value = float(near.value[0])
+        self.exists = bool(np.isfinite(self.value) and np.isfinite(factors / self.scale).all())
         if self.exists:
             q, r = np.linalg.qr((factors / self.scale).T)
             values, vectors = np.linalg.eigh(r @ core @ r.T)
@@ -3240,9 +3291,7 @@ def _apex(side: _Side, point: Array) -> Array | None:
 
 def _reach(side: _Side, point: Array) -> Array:
     """How far each coordinate can move before its curvature changes by a factor of e³."""
-    here = _Tangent(side, point).scale
-    gap = 1e-7 * np.where(np.arange(side.size) % 2, 1.0, -1.0) / here
-    rate = np.abs(2.0 * np.log(_Tangent(side, point + gap).scale / here) / gap)
+    rate = np.abs(np.asarray(side.stiffening(point)))
     return np.where(rate > 0.0, 3.0 / rate, _INF)
 
 
@@ -3265,14 +3314,14 @@ class _SubspaceLoss:
         self._radiates, self._apex = apex is not None, np.zeros(side.size) if apex is None else apex
         self.frame, self.start = frame, np.hstack([self._first, frame - self._first * self._apex])
         self._gauge, self._swept_gauge = np.eye(len(frame)), None
-        self._pairs, self._reach = np.triu_indices(len(frame)), _reach(side, frame[0])
+        self._reach, self._places = _reach(side, frame[0]), np.zeros(self._gauge.shape, int)
+        pairs = np.triu_indices(len(frame))
+        self._places[pairs] = self._places[pairs[::-1]] = np.arange(len(pairs[0]))
         self._best, self._scale = _INF, _INF
 
-    def regauge(self, gauge: Array | None = None) -> Array | None:
-        """The map from the (1, u) that the blocks hold to those in `frame`, or in another gauge."""
-        if self._swept_gauge is None:
-            return None
-        return self._swept_gauge @ np.linalg.inv(self._gauge if gauge is None else gauge)
+    def regauge(self) -> Array | None:
+        """The map from the (1, u) that the blocks hold to those in `frame`."""
+        return None if self._swept_gauge is None else self._swept_gauge @ np.linalg.inv(self._gauge)
 
     def __call__(self, point: Array, gain: float) -> _Level | None:
         side, w = self._side, self._gauge @ point[:, :1]
@@ -3287,9 +3336,11 @@ class _SubspaceLoss:
         tolerance = min(gain, self._scale) / self._weight if gain < _INF else 1e-6
         # What error is left reaches the flat's step magnified by the softest direction.
         tolerance *= min(tangent.stiffness.min(), 1.0)
-        limits = _limits(200)._replace(decrement=tolerance, stride=1e30)
+        limits = _limits(200)._replace(decrement=tolerance, stride=1e30, unhinted=tangent.value)
         slope = max(float(side.alpha), 0.0) * frame[1:] @ tangent.gradient
-        results = _run(self._rows, "sweep", side, frame, self.regauge(gauge), slope, limits)
+        back = np.linalg.inv(gauge)
+        regauge = None if self._swept_gauge is None else self._swept_gauge @ back
+        results = _run(self._rows, "sweep", side, frame, regauge, slope, limits)
         (value, magnitude), gradient, packed, missed, mean, moments = _add_up(results)
         self._swept_gauge, loss = gauge, float(value - self._conjugates)
         if missed or not np.isfinite(loss + packed.sum() + gradient.sum()):
@@ -3302,23 +3353,28 @@ class _SubspaceLoss:
             change[1:, 1:] = np.linalg.inv(tangent.to_orthonormal(frame[1:]))
             self._gauge, self.frame = change @ gauge, change @ frame
         gradient = np.column_stack([-(gradient @ ray) * self._radiates, gradient])
-        precondition = self._preconditioner(
-            tangent, (gradient[:, 1:], packed, moments), ray, np.linalg.inv(gauge)
-        )
-        return _Level(point, loss, noise, gauge.T @ gradient, precondition)
+        precondition = self._preconditioner(tangent, (gradient[:, 1:], packed, moments), ray, back)
+
+        def restrain(step: Array, trust: float) -> Array:
+            local = gauge @ step
+            moves = local[:, 1:] - local[:, :1] * ray
+            spread = np.sqrt((moves * (moments @ moves)).sum(axis=0) / moments[0, 0])
+            if not (excess := np.fmax(spread / (trust * self._reach), 1.0)).max() > 1.0:
+                return step
+            local[:, 1:] -= moves * (1.0 - 1.0 / excess)
+            return back @ local
+
+        return _Level(point, loss, noise, gauge.T @ gradient, precondition, restrain)
 
     def _preconditioner(
         self, tangent: _Tangent, sums: tuple[Array, ...], ray: Array, back: Array
     ) -> Callable[[Array], Array]:
         gradient, packed, moments = sums
-        blocks = np.empty((len(ray), *moments.shape))
-        blocks[:, *self._pairs] = blocks[:, *self._pairs[::-1]] = packed.T
-        inverses, soft = _inverse(blocks), _inverse(moments[None])[0]
+        inverses = _inverse(np.dstack([packed[self._places], moments]))
+        inverses, soft = inverses[..., :-1], inverses[..., -1]
         # Where a curvature has all but underflowed, Newton's step for that column is far too long.
-        lengths = np.sqrt(
-            np.einsum("aj,jab,bj->j", gradient, inverses, gradient) / (packed[0] + 1e-200)
-        )
-        inverses /= np.fmax(lengths / self._reach, 1.0)[:, None, None]
+        gains = (gradient * np.einsum("abj,bj->aj", inverses, gradient)).sum(axis=0)
+        inverses = inverses / np.fmax(np.sqrt(gains / (packed[0] + 1e-200)) / self._reach, 1.0)
         damping = np.maximum(tangent.stiffness, 1.0) ** -0.5
         softness = np.maximum(1.0 / tangent.stiffness - 1.0, 0.0)
         radial = softness[0] / np.sum((ray * tangent.scale) ** 2) if self._radiates else 0.0
@@ -3328,7 +3384,7 @@ class _SubspaceLoss:
             scaled = local[:, 1:] / tangent.scale
             inner = tangent.stretch(scaled, damping) * tangent.scale
             step = tangent.stretch(
-                np.einsum("jab,bj->aj", inverses, inner) * tangent.scale, damping
+                np.einsum("abj,bj->aj", inverses, inner) * tangent.scale, damping
             )
             if not self._radiates:
                 step += soft @ (scaled @ tangent.axes.T * softness) @ tangent.axes
@@ -3338,17 +3394,23 @@ class _SubspaceLoss:
 
 
 def _inverse(blocks: Array) -> Array:
-    """Invert positive blocks. A component that the rows do not use leaves one singular."""
-    diagonal = np.diagonal(blocks, axis1=1, axis2=2)
-    ridge = 1e-11 * diagonal + 1e-20 * diagonal[:, :1] + 1e-200
-    scale = (diagonal + ridge) ** -0.5
-    outer = scale[:, :, None] * scale[:, None]
-    return np.linalg.inv((blocks + ridge[:, None] * np.eye(blocks.shape[1])) * outer) * outer
+    """Invert positive blocks, shape (k, k, d), in place. An unused component makes one singular."""
+    diagonal = np.einsum("aaj->aj", blocks)
+    ridge = 1e-11 * diagonal + 1e-20 * diagonal[0] + 1e-200
+    diagonal += ridge
+    for a, least in enumerate(ridge):
+        pivot, column = 1.0 / np.maximum(blocks[a, a], least), blocks[a].copy()
+        scaled = column * pivot
+        blocks -= column[:, None] * scaled
+        blocks[a] = blocks[:, a] = scaled
+        blocks[a, a] = -pivot
+    return -blocks
 
 
 # --------------------------------------------------------------------------------------------------
 # Where to start. The loss has false minima, so several starts race on a sample of the rows.
 
+_Racer = tuple[_Descent, _SubspaceLoss]
 _SAMPLE_ENTRIES = 100_000
 # After each round, the relative gain at which starts pause, and the share of them that goes on.
 _ROUNDS = ((3e-4, 0.5), (1e-5, 0.5), (1e-7, 0.0))
@@ -3377,15 +3439,23 @@ def _best_start(
     if k == side.size or len(targets) <= k + 1 or (n_init == 1 and 10 * len(chosen) > count):
         return first, 0
     conjugates = float(weights @ np.asarray(side.other.apply("extended", targets)[0]))
-    racers = []
-    for frame in (first, *(next(frames) for _ in range(n_init - 1))):
-        loss = _SubspaceLoss(
-            side, Rows.of_targets(targets, weights), weights.sum(), conjugates, frame
-        )
-        racers.append((_Descent(loss, loss.start), loss))
+
+    def enter(frame: Array) -> _Racer:
+        sample = Rows.of_targets(targets, weights)
+        loss = _SubspaceLoss(side, sample, weights.sum(), conjugates, frame)
+        return _Descent(loss, loss.start), loss
+
+    def run(tol: float, racer: _Racer) -> list[tuple[int, float]]:
+        steps: list[tuple[int, float]] = []
+        racer[0].run(tol, min(max_iter, 150), lambda *step: steps.append(step))
+        return steps
+
+    racers = _each(enter, (first, *(next(frames) for _ in range(n_init - 1))))
     for tol, share in _ROUNDS if len(chosen) == count else _ROUNDS[:2]:
-        for descent, _ in racers:
-            descent.run(tol, min(max_iter, 150), progress)
+        # The caller hears of the steps on its own thread, and always in the same order.
+        for step in chain.from_iterable(_each(partial(run, tol), racers)):
+            if progress:
+                progress(*step)
         racers.sort(key=lambda racer: racer[0].history[-1])
         racers = racers[: max(int(np.ceil(share * len(racers))), 1)]
         if len(racers) == 1:

@@ -20,7 +20,7 @@ from .sweep import _Sums
 
 def _frozen(array: Array) -> Array:
     """A read-only, C-ordered view, so that each function is compiled for one signature."""
-    view = np.require(array, np.float64, ["C", "A"]).view()
+    view = np.ascontiguousarray(array, np.float64).view()
     view.flags.writeable = False
     return view
 

@@ -25,7 +25,7 @@ def _tiles(_: Any, work: Any) -> Any:
         variable = cgutils.alloca_once(builder, ir.DoubleType())
         variable.align = 64
         _prefetch(builder, variable, _WORD(0), 1)
-        return _address(context, builder, work, args[0], _WORD(0), _DOUBLES)
+        return _address(context, builder, work, (args[0], _WORD(0)), _DOUBLES)
 
     return _tile(work), emit
 
@@ -42,12 +42,13 @@ def _at(_: Any, source: Any, place: Any) -> Any:
     """The numbers of a C-ordered array or of a tile, from one of them on."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _address(context, builder, source, *args, ir.DoubleType())
+        return _address(context, builder, source, args, ir.DoubleType())
 
     return _cells(source, types.intp), emit
 
 
-def _address(context: Any, builder: Any, kind: Any, source: Any, place: Any, item: Any) -> Any:
+def _address(context: Any, builder: Any, kind: Any, args: Any, item: Any) -> Any:
+    source, place = args[:2]
     if kind == _tile:
         first = builder.bitcast(source, ir.DoubleType().as_pointer())
     else:
@@ -58,7 +59,7 @@ def _address(context: Any, builder: Any, kind: Any, source: Any, place: Any, ite
 @intrinsic
 def _load(_: Any, array: Any, place: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, *args, _DOUBLES), align=8)
+        return builder.load(_address(context, builder, array, args, _DOUBLES), align=8)
 
     return _lanes(array, types.intp), emit
 
@@ -69,7 +70,7 @@ def _store(_: Any, array: Any, place: Any, value: Any) -> Any:
         packed = args[2]
         if value == _mask:
             packed = builder.zext(packed, ir.VectorType(ir.IntType(8), _LANES))
-        builder.store(packed, _address(context, builder, array, *args[:2], packed.type), align=1)
+        builder.store(packed, _address(context, builder, array, args, packed.type), align=1)
 
     return types.void(array, types.intp, _mask if value == _mask else _lanes), emit
 

@@ -18,12 +18,16 @@ _LEAST_NORMAL, _ONE, _NOT_FINITE = 1 << 52, 1023 << 52, 2047 << 52
 
 
 def _pack(context: Any, builder: Any, *parts: Any) -> Any:
-    return context.make_tuple(builder, _partial_product, [builder.bitcast(x, _DOUBLES) for x in parts])
+    return context.make_tuple(
+        builder, _partial_product, [builder.bitcast(x, _DOUBLES) for x in parts]
+    )
 
 
 def _unpack(builder: Any, product: Any) -> list[Any]:
     kinds = _DOUBLES, _INTEGERS, _INTEGERS
-    return [builder.bitcast(builder.extract_value(product, i), kind) for i, kind in enumerate(kinds)]
+    return [
+        builder.bitcast(builder.extract_value(product, i), kind) for i, kind in enumerate(kinds)
+    ]
 
 
 @intrinsic

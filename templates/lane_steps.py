@@ -41,7 +41,9 @@ def _save(found: _Found, row: int, coordinates: Any, points: Any, search: _Searc
 
 
 @_portable
-def _add_sums(space: _Space, shape: tuple[int, int, int], weight: Any, scale: Any, sums: Any) -> None:
+def _add_sums(
+    space: _Space, shape: tuple[int, int, int], weight: Any, scale: Any, sums: Any
+) -> None:
     """Add to the gradient and the curvature of `_Sums`, which lie in lanes across the columns."""
     d, k, m = shape
     counts, pairs = weight > 0.0, (k + 1) * (k + 2) // 2

@@ -83,8 +83,8 @@ def _from_data(
     """The divergence of targets from points, given c − φ there; and where the targets lie."""
     conjugate, size, place = side.other.apply("extended", targets)
 
-    def accurately(points: Array, rows: Array) -> tuple[Array]:
-        return (_divergence(side, points, side.other.apply("map", rows)[0]),)
+    def accurately(points: Array, rows: Array) -> tuple[Array, ...]:
+        return side.apply("close_divergence", points, side.other.apply("map", rows)[0])
 
     direct = value - conjugate
     cancels = (direct < _resolution() * (magnitude + size)) & (place > 0.0)

@@ -66,14 +66,14 @@ def _in_blocks(compute: Callable[..., Iterable[Array]], *rows: Array, weight: in
     """Apply a function to blocks of rows that fit in the processor's cache."""
     count, size = rows[0].shape
     step = max(_BLOCK_ENTRIES // (size * weight), 16)
-    first = tuple(compute(*(array[:step] for array in rows)))
     if count <= step:
-        return first
+        return tuple(compute(*rows))
+    first = tuple(compute(*(array[:16] for array in rows)))  # These show the results' shapes.
     results = tuple(np.empty((count, *part.shape[1:]), part.dtype) for part in first)
 
     def fill(start: int) -> None:
         block = slice(start, start + step)
-        for result, part in zip(results, compute(*(a[block] for a in rows)) if start else first):
+        for result, part in zip(results, compute(*(array[block] for array in rows))):
             result[block] = part
 
     _each(fill, range(0, count, step))

@@ -14,7 +14,8 @@ from numba.extending import register_jitable
 _BLOCK_ENTRIES = 1 << 17
 
 # Kernels allocate nothing, so they need no reference counts, which threads would contend for.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+# A wrapper for C callers would double the code that LLVM compiles.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _portable = register_jitable(forceinline=True, **_OPTIONS)
 _worker = threading.local()
 
@@ -46,7 +47,8 @@ def _each(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
     results = list(items)
     if (threads := min(_threads(), len(results))) <= 1:
         return list(map(function, results))
-    waiting, errors = queue.SimpleQueue[tuple[int, Any]](), {}
+    waiting: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
+    errors: dict[int, BaseException] = {}
     for task in enumerate(results):
         waiting.put(task)
 

@@ -99,8 +99,8 @@ def fit_pca(
             _, conjugates, total, _ = _add_up(_run(rows, "pull", side, mean, mean, mean, 0.0))
         centre = _centre(side, rows, weight, conjugates, total / weight)
         pull = Pull(mean, centre, np.asarray(side.apply("map", centre[None])[0])[0], 0.0)
-        _, null, _, shares = _locate_rows(side, rows, centre[None], None)
-        frame, steps, counted = centre[None], 0, shares > 0
+        frame, steps = centre[None], 0
+        null_loss = _weighted(*_locate_rows(side, rows, frame, None)[1::2])
         if k:
             frame, steps = _best_start(side, rows, centre, k, n_init, max_iter, seed, callback)
         attempts = []
@@ -111,17 +111,17 @@ def fit_pca(
             frame, regauge, history, converged = _improve(
                 side, rows, (weight, conjugates), frame, tol, max_iter - steps, callback
             )
-            coordinates, divergences, status, _ = _locate_rows(side, rows, frame, regauge)
+            coordinates, divergences, status, shares = _locate_rows(side, rows, frame, regauge)
             final, coordinates, scores = _canonical(side, frame, pull.image, coordinates, shares)
             fit = PCAFit(
                 origin=final[0],
                 basis=final[1:],
                 coordinates=coordinates,
-                loss=float(shares[counted] @ divergences[counted]),
-                converged=converged and not status[counted].any(),
+                loss=_weighted(divergences, shares),
+                converged=converged and not status.any(where=shares > 0),
                 scores=scores,
                 divergences=divergences,
-                null_loss=float(shares[counted] @ null[counted]),
+                null_loss=null_loss,
                 axes=final[1:] if subspace == "dual" else _image_of_basis(side, final),
                 pull=pull,
                 n_iter=max(steps + len(history[1:]), 1),
@@ -132,6 +132,11 @@ def fit_pca(
                 return fit
             attempts.append(fit)
     return min(attempts, key=lambda attempt: attempt.loss)
+
+
+def _weighted(divergences: Array, weights: Array) -> float:
+    """The loss. A row with no weight adds nothing, even if it is infinitely far away."""
+    return float(weights @ np.where(weights > 0, divergences, 0.0))
 
 
 def _improve(
@@ -280,19 +285,18 @@ def _canonical(
     coordinates -= shift
     denominators = 1.0 + coordinates @ _slope(side, np.vstack([origin, frame[1:]]))
     change = _Tangent(side, origin).to_orthonormal(frame[1:])
-    shares = weights / weights.sum()
-    centred = coordinates / denominators[:, None] @ change
-    centred -= shares @ centred
-    turn = np.linalg.eigh(centred.T @ (centred * shares[:, None]))[1][:, ::-1]
+    # Only one more array the size of the scores is made, and each is then written over.
+    centred, total = coordinates @ change, weights.sum()
+    centred /= denominators[:, None]
+    centred -= weights @ centred / total
+    turn = np.linalg.eigh(np.einsum("n,na,nb->ab", weights, centred, centred))[1][:, ::-1]
     basis = np.linalg.solve(change @ turn, frame[1:])
     signs = np.ones(len(basis))
     for a, axis in enumerate(basis):
         score = centred @ turn[:, a]
-        skew, scale = shares @ (score * score * score), (shares @ (score * score)) ** 1.5
+        skew = np.einsum("n,n,n,n->", weights, score, score, score) / total
+        scale = (np.einsum("n,n,n->", weights, score, score) / total) ** 1.5
         signs[a] = np.sign(skew if abs(skew) > 1e-6 * scale else axis[np.abs(axis).argmax()])
-    coordinates = coordinates @ (change @ turn * signs)
-    return (
-        np.vstack([origin, basis * signs[:, None]]),
-        coordinates,
-        coordinates / denominators[:, None],
-    )
+    turned = np.matmul(coordinates, change @ turn * signs, out=centred)
+    scores = np.divide(turned, denominators[:, None], out=coordinates)
+    return np.vstack([origin, basis * signs[:, None]]), turned, scores

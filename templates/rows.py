@@ -65,10 +65,11 @@ class Rows:
         self.shape = count, self._read(0, 1).shape[1]
         pieces = -(-count // max((1 << 17) // width, 128))
         edges = np.linspace(0, count, pieces + (pieces > 1) * (pieces % 2) + 1).astype(int).tolist()
+        weights = np.broadcast_to(1.0, count) if weights is None else weights
         self._spans = list(pairwise(edges))
         self.state = [dict(block) for block in state or ()] or [
             {
-                "weights": np.ones(stop - start) if weights is None else weights[start:stop],
+                "weights": weights[start:stop],
                 "first": first + start,
                 "keep": (first + stop) * width <= _KEPT_ENTRIES,
             }
@@ -144,7 +145,7 @@ def _targets(side: _Side, block: _Block) -> Array:
 
 def _survey(side: _Side, block: _Block) -> tuple[Any, ...]:
     """The rows outside the domain; and the weight, Σ ψ, Σ y and the count on the boundary."""
-    rows, weights = _targets(side, block), block["weights"]
+    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
     conjugate, _, place = map(np.asarray, side.other.apply("extended", rows))
     block.setdefault("on_boundary", place == 0)
     outside = np.flatnonzero(place < 0)
@@ -162,8 +163,8 @@ def _pull(side: _Side, block: _Block, *pull: Any) -> tuple[Any, ...]:
 
 def _pairings(side: _Side, block: _Block, point: Array) -> tuple[Any, ...]:
     """Σ c, Σ |c|, Σ y/Π and Σ 1/Π at one point."""
-    rows, weights, alpha = _targets(side, block), block["weights"], float(side.alpha)
-    product = rows @ point
+    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
+    alpha, product = float(side.alpha), rows @ point
     cost, shares = np.asarray(_pairing(alpha, product)), weights / (1.0 + alpha * product)
     cost = np.where(weights > 0, cost, 0.0)
     return weights @ cost, weights @ np.abs(cost), shares @ rows, shares.sum()
@@ -217,6 +218,7 @@ def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> 
         found = _Found(coordinates, points, zeros, value, magnitude, zeros)
     else:
         found = _search_past_walls(side, rows, frame, _hints(block, k, regauge), _limits())
+        block.pop("coordinates", None)
     if rows is not observed and "pull" in block:
         costs = (_pairing(side.alpha, (found.points * y).sum(axis=1)) for y in (observed, rows))
         found = found._replace(value=found.value + next(costs) - next(costs))

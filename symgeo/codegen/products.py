@@ -25,7 +25,9 @@ def pooled(expr: sp.Expr, coords: Sequence[sp.Symbol]) -> sp.Expr:
     for term in sp.Add.make_args(expr):
         weight, part = term.as_independent(*coords, as_Add=False)
         if isinstance(part, Total) and isinstance(part.args[0], sp.log):
-            terms.append(weight * call("log_product", Product(call("factor", part.args[0].args[0]))))
+            terms.append(
+                weight * call("log_product", Product(call("factor", part.args[0].args[0])))
+            )
         elif isinstance(part, sp.log) and len(factors[weight]) < _MOST_FACTORS:
             factors[weight].append(part.args[0])
         else:
