@@ -10,14 +10,10 @@ from benchmarks import baselines
 from benchmarks.timing import COLUMNS, best, compare, heading, once, row, shown
 
 
-def compositions(n, d, k, distinct=None):
-    """Noisy rows around a curved surface that neither method fits exactly.
-
-    With `distinct`, only that many loadings are drawn, and they repeat across the columns.
-    """
+def compositions(n, d, k):
+    """Noisy rows around a curved surface that neither method fits exactly."""
     rng = np.random.default_rng(0)
-    scores, loadings = rng.normal(size=(n, k)), rng.normal(size=(k, distinct or d))
-    logs = scores @ np.tile(loadings, d // loadings.shape[1]) * (0.5 / k**0.5)
+    logs = rng.normal(size=(n, k)) @ rng.normal(size=(k, d)) * (0.5 / k**0.5)
     return np.exp(logs + 0.2 * rng.normal(size=(n, d)))
 
 
@@ -88,29 +84,28 @@ def at_scale(scale):
                 "",
                 "",
             )
-    for n, d, k, distinct in (
-        (100_000, 20, 3, None),
-        (1_000_000, 20, 3, None),
-        (100_000, 200, 3, None),
-        (1_000_000, 50, 3, None),
-        (2000, 500, 5, None),
-        (20_000, 500, 5, None),
-        (2000, 5000, 5, 500),
-        (1000, 10_000, 5, 500),
-        (2000, 5000, 5, None),
-        (1000, 10_000, 5, None),
+    for n, d, k, copies in (
+        (100_000, 20, 3, 1),
+        (1_000_000, 20, 3, 1),
+        (100_000, 200, 3, 1),
+        (1_000_000, 50, 3, 1),
+        (2000, 500, 5, 1),
+        (20_000, 500, 5, 1),
+        (2000, 500, 5, 10),
+        (2000, 5000, 5, 1),
+        (1000, 10_000, 5, 1),
     ):
-        X = compositions(int(n * scale), d, k, distinct)
+        X = np.tile(compositions(int(n * scale), d, k), copies)
         model = sg.CompositionalPCA(k, n_init=1, backend="numba").fit(X[:50])
-        seconds = once(lambda: model.fit(X))[0]
+        seconds = min(once(lambda: model.fit(X))[0] for _ in range(2))
         tracemalloc.start()
         model.fit(X)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         memory = f"{peak / 1e6:.0f} MB over {X.nbytes / 1e6:.0f} MB"
         row(
-            f"fit, k = {k}" + (f", {distinct} distinct loadings" if distinct else ""),
-            f"{len(X):,} × {d:,}",
+            f"fit, k = {k}" + (f", each column {copies} times" if copies > 1 else ""),
+            f"{len(X):,} × {X.shape[1]:,}",
             shown(seconds),
             f"{1e9 * seconds / X.size:.0f} ns",
             model.n_iter_,

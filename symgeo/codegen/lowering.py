@@ -80,6 +80,8 @@ class Lowering:
             return self(expr.rewrite(sp.log))
         if isinstance(expr, sp.polygamma):
             return call("polygamma", expr.args[0], self(expr.args[1]))
+        if isinstance(expr, sp.exp) and (root := sp.exp(expr.args[0] / 2)) in self._symbols:
+            return call("square", self(root))
         if type(expr).__name__ in _FUNCTIONS:
             return call(type(expr).__name__, self(expr.args[0]))
         if expr.is_Function and not isinstance(expr, Call | Test | Reduction):

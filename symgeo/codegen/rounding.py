@@ -48,14 +48,14 @@ def magnitude(expr: sp.Expr, on_boundary: bool = False) -> sp.Expr:
     if name == "exp":
         return _size(expr) * (1 + of(argument))
     if expr.is_Pow:
-        # Only a positive number has a fractional power; a whole power's base may pass through 0.
-        may_vanish = on_boundary or not (expr.exp.is_integer is False or expr.exp.is_negative)
-        return _size(expr) * _amplification(argument, may_vanish)
+        # Only a positive number has a fractional power. Other bases may pass through zero.
+        error = _amplification(argument, on_boundary or expr.exp.is_integer is not False)
+        return sp.Add(*(_size(expr) * term for term in sp.Add.make_args(error)))
     return _size(expr)
 
 
 def _amplification(expr: sp.Expr, may_vanish: bool) -> sp.Expr:
-    """The relative error of an expression, in epsilons."""
+    """The relative error of an expression, in epsilons. Unless it may vanish, it is positive."""
     if isinstance(expr, Product):
         return total(_amplification(expr.args[0], may_vanish))
     if expr.func.__name__ in ("_multiplied", "_factor"):
@@ -64,7 +64,10 @@ def _amplification(expr: sp.Expr, may_vanish: bool) -> sp.Expr:
     if bound in (expr, _size(expr)) or expr.is_positive:
         return sp.S.One
     if not may_vanish:
-        return group(bound) * call("absolute", 1 / expr)
+        constant, term = expr.as_coeff_Add()
+        # |a| + |x| is within a factor of two of |a| + |a + x|, which takes fewer operations.
+        simple = magnitude(term, False) == _size(term)
+        return 1 + abs(constant) / expr if simple else group(bound) / expr
     # A sum that is exactly zero has no error to pass on.
     return group(bound) / call(
         "maximum", _size(expr), group(bound) / 10**16 + sp.Rational(1, 10**30)
