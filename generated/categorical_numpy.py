@@ -144,7 +144,7 @@ class Flat(NamedTuple):
 # One thread.
 
 _P = TypeVar("_P")
-_BLOCK_ENTRIES = 1 << 15
+_BLOCK_ENTRIES = 1 << 16
 
 
 def _portable(function: _P) -> _P:
@@ -2843,7 +2843,7 @@ def _project(
         images, coordinates = side.apply("map", found.points)[0], _mixed(found.coordinates, change)
         return found.points, images, start + coordinates, *_conclude(side, rows, found)
 
-    return _in_blocks(block, targets)
+    return _in_blocks(block, targets, weight=2)
 
 
 def _mixed(coordinates: Array, change: Array) -> Array:

@@ -2872,7 +2872,7 @@ def _project(
         images, coordinates = side.apply("map", found.points)[0], _mixed(found.coordinates, change)
         return found.points, images, start + coordinates, *_conclude(side, rows, found)
 
-    return _in_blocks(block, targets)
+    return _in_blocks(block, targets, weight=2)
 
 
 def _mixed(coordinates: Array, change: Array) -> Array:

@@ -145,7 +145,7 @@ class Flat(NamedTuple):
 # One thread.
 
 _P = TypeVar("_P")
-_BLOCK_ENTRIES = 1 << 15
+_BLOCK_ENTRIES = 1 << 16
 
 
 def _portable(function: _P) -> _P:
@@ -486,33 +486,43 @@ def _dual_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]:
     t0 = _total(_square(q_i))
     t1 = 1.0 - 4.0 * t0
     t2 = _sqrt(t1)
-    t3 = _reciprocal(1.0 + t2)
-    t4 = _square(t3)
-    t5 = (q_i * (-4.0 * t4)) * (p_i - q_i)
-    t6 = _total(t5)
-    t7 = _if_paired(t6, _log1p(t6))
-    t8 = _total(_square(p_i))
-    t9 = 1.0 - 4.0 * t8
-    t10 = _sqrt(t9)
-    t11 = _reciprocal(1.0 + t10)
-    t12 = _square(t11)
-    t13 = _log1p(t10)
-    t14 = _log1p(t2)
-    t15 = (1.0 + 4.0 * t8) * _absolute(_reciprocal(t9)) * t10
-    t16 = (1.0 + 4.0 * t0) * _absolute(_reciprocal(t1)) * t2
-    t17 = 2.0 * ((1.0 + t15) * _absolute(t11) * _absolute(t12)) * t8
-    t18 = 1.3862943611198906 + t15 * t11 + t16 * t3 + t17
-    t19 = _total(_absolute(t5))
-    t20 = 2.0 * ((1.0 + t16) * _absolute(t3) * _absolute(t4)) * t0
-    t21 = _absolute(t19 * _reciprocal(1.0 + t6))
-    t22 = t20 + t21 + _absolute(t7) + _absolute(t13) + _absolute(t14)
-    t23 = _every(_absolute(p_i) < _INF)
-    t24 = _every(_absolute(q_i) < _INF)
-    t25 = t7 - (2.0 * t8 * t12 + t13 - t14 - 2.0 * t0 * t4)
-    t26 = (t23 & (t9 > 0.0)) & (t24 & (t1 > 0.0))
-    t27 = _if_resolved(t25, t18 + t22, t26)
+    t3 = 1.0 + t2
+    t4 = _reciprocal(t3)
+    t5 = _square(t4)
+    t6 = (q_i * (-4.0 * t5)) * (p_i - q_i)
+    t7 = _total(t6)
+    t8 = _if_paired(t7, _log1p(t7))
+    t9 = _total(_square(p_i))
+    t10 = 1.0 - 4.0 * t9
+    t11 = _sqrt(t10)
+    t12 = 1.0 + t11
+    t13 = _reciprocal(t12)
+    t14 = _square(t13)
+    t15 = _log1p(t11)
+    t16 = _log1p(t2)
+    t17 = 1.0 + 4.0 * t9
+    t18 = _reciprocal(_maximum(_absolute(t10), 1e-30 + 1e-16 * t17))
+    t19 = 1.0 + t17 * t18 * t11
+    t20 = _reciprocal(_maximum(_absolute(t12), 1e-30 + 1e-16 * t19))
+    t21 = 2.0 * (t19 * _absolute(t14) * t20) * t9
+    t22 = ((_reciprocal(t10) * t11) + t11) * t13
+    t23 = ((_reciprocal(t1) * t2) + t2) * t4
+    t24 = 1.3862943611198906 + t22 + t23 + t21
+    t25 = 1.0 + 4.0 * t0
+    t26 = _reciprocal(_maximum(_absolute(t1), 1e-30 + 1e-16 * t25))
+    t27 = 1.0 + t25 * t26 * t2
+    t28 = _reciprocal(_maximum(_absolute(t3), 1e-30 + 1e-16 * t27))
+    t29 = _total(_absolute(t6))
+    t30 = 2.0 * (t27 * _absolute(t5) * t28) * t0
+    t31 = _absolute(t29 * _reciprocal(1.0 + t7))
+    t32 = t30 + t31 + _absolute(t8) + _absolute(t15) + _absolute(t16)
+    t33 = _every(_absolute(p_i) < _INF)
+    t34 = _every(_absolute(q_i) < _INF)
+    t35 = t8 - (2.0 * t9 * t14 + t15 - t16 - 2.0 * t0 * t5)
+    t36 = (t33 & (t10 > 0.0)) & (t34 & (t1 > 0.0))
+    t37 = _if_resolved(t35, t24 + t32, t36)
     return (
-        _like(t27, p[0]),
+        _like(t37, p[0]),
     )
 
 
@@ -588,27 +598,30 @@ def _dual_local(point: Array, parameters: Any) -> tuple[Array, ...]:
     t1 = _total(_square(point_i))
     t2 = 1.0 - 4.0 * t1
     t3 = _sqrt(t2)
-    t4 = _reciprocal(1.0 + t3)
-    t5 = _square(t4)
-    t6 = _log1p(t3)
-    t7 = _if_inside(t0 & (t2 > 0.0), 2.0 * t1 * t5 + t6 - 0.6931471805599453)
-    t8 = _reciprocal(t2)
-    t9 = (1.0 + 4.0 * t1) * _absolute(t8) * t3
-    t10 = 2.0 * ((1.0 + t9) * _absolute(t4) * _absolute(t5)) * t1
-    t11 = 0.6931471805599453 + t9 * t4 + t10 + _absolute(t6)
-    t12 = 4.0 * t5
-    t13 = point_i * (-8.0 * t5)
-    t14 = point_i * (2.0 * t5)
-    t15 = t8 * t3
-    t16 = 2.0 * (1.0 + t3 - t1) * t15 * t4
-    t17 = 2.0 * t15
+    t4 = 1.0 + t3
+    t5 = _reciprocal(t4)
+    t6 = _square(t5)
+    t7 = _log1p(t3)
+    t8 = _if_inside(t0 & (t2 > 0.0), 2.0 * t1 * t6 + t7 - 0.6931471805599453)
+    t9 = _reciprocal(t2) * t3
+    t10 = 1.0 + 4.0 * t1
+    t11 = _reciprocal(_maximum(_absolute(t2), 1e-30 + 1e-16 * t10))
+    t12 = 1.0 + t10 * t11 * t3
+    t13 = _reciprocal(_maximum(_absolute(t4), 1e-30 + 1e-16 * t12))
+    t14 = 2.0 * (t12 * _absolute(t6) * t13) * t1
+    t15 = 0.6931471805599453 + (t9 + t3) * t5 + t14 + _absolute(t7)
+    t16 = 4.0 * t6
+    t17 = point_i * (-8.0 * t6)
+    t18 = point_i * (2.0 * t6)
+    t19 = 2.0 * (1.0 + t3 - t1) * t9 * t5
+    t20 = 2.0 * t9
     return (
-        _like(t7, point[0]),
-        _like(t11, point[0]),
-        _like(t12, point),
-        _stack([t13, t14], point),
+        _like(t8, point[0]),
+        _like(t15, point[0]),
+        _like(t16, point),
+        _stack([t17, t18], point),
         _stack([1.0, 2.0], point[0]),
-        _stack([t16, t17, t17, -4.0], point[0]),
+        _stack([t19, t20, t20, -4.0], point[0]),
     )
 
 
@@ -2816,7 +2829,7 @@ def _project(
         images, coordinates = side.apply("map", found.points)[0], _mixed(found.coordinates, change)
         return found.points, images, start + coordinates, *_conclude(side, rows, found)
 
-    return _in_blocks(block, targets)
+    return _in_blocks(block, targets, weight=2)
 
 
 def _mixed(coordinates: Array, change: Array) -> Array:

@@ -144,7 +144,7 @@ class Flat(NamedTuple):
 # One thread.
 
 _P = TypeVar("_P")
-_BLOCK_ENTRIES = 1 << 15
+_BLOCK_ENTRIES = 1 << 16
 
 
 def _portable(function: _P) -> _P:
@@ -324,19 +324,23 @@ def _primal_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]
     t9 = _reciprocal(t8)
     t10 = _total(t9)
     t11 = _log1p(t10)
-    t12 = _total((1.0 + _absolute(p_i)) * _square(_absolute(t9)))
-    t13 = _total((1.0 + _absolute(q_i)) * _square(_absolute(t1)))
-    t14 = _total(_absolute(t4))
-    t15 = t12 * _reciprocal(1.0 + t10) + _absolute(t11)
-    t16 = _absolute(t14 * _reciprocal(1.0 + t5))
-    t17 = _every(p_i < _INF)
-    t18 = _every(t8 > 0.0)
-    t19 = _every(q_i < _INF)
-    t20 = _every(t0 > 0.0)
-    t21 = t15 + (t13 * t3 + _absolute(t7)) + t16 + _absolute(t6)
-    t22 = _if_resolved(t6 - (t7 - t11), t21, (t17 & t18) & (t19 & t20))
+    t12 = 1.0 + _absolute(p_i)
+    t13 = _reciprocal(_maximum(_absolute(t8), 1e-30 + 1e-16 * t12))
+    t14 = _total(t12 * _absolute(t9) * t13)
+    t15 = 1.0 + _absolute(q_i)
+    t16 = _reciprocal(_maximum(_absolute(t0), 1e-30 + 1e-16 * t15))
+    t17 = _total(t15 * _absolute(t1) * t16)
+    t18 = _total(_absolute(t4))
+    t19 = t14 * _reciprocal(1.0 + t10) + _absolute(t11)
+    t20 = _absolute(t18 * _reciprocal(1.0 + t5))
+    t21 = _every(p_i < _INF)
+    t22 = _every(t8 > 0.0)
+    t23 = _every(q_i < _INF)
+    t24 = _every(t0 > 0.0)
+    t25 = t19 + (t17 * t3 + _absolute(t7)) + t20 + _absolute(t6)
+    t26 = _if_resolved(t6 - (t7 - t11), t25, (t21 & t22) & (t23 & t24))
     return (
-        _like(t22, p[0]),
+        _like(t26, p[0]),
     )
 
 
@@ -387,17 +391,19 @@ def _primal_local(point: Array, parameters: Any) -> tuple[Array, ...]:
     t4 = _total(t3)
     t5 = _log1p(t4)
     t6 = _if_inside(t0 & t2, -t5)
-    t7 = _total((1.0 + _absolute(point_i)) * _square(_absolute(t3)))
-    t8 = _reciprocal(1.0 + t4)
-    t9 = t7 * t8 + _absolute(t5)
-    t10 = _square(t3)
-    t11 = (2.0 * t8) * (t3 * t10)
-    t12 = -t8 * t10
+    t7 = 1.0 + _absolute(point_i)
+    t8 = _reciprocal(_maximum(_absolute(t1), 1e-30 + 1e-16 * t7))
+    t9 = _total(t7 * _absolute(t3) * t8)
+    t10 = _reciprocal(1.0 + t4)
+    t11 = t9 * t10 + _absolute(t5)
+    t12 = _square(t3)
+    t13 = (2.0 * t10) * (t3 * t12)
+    t14 = -t10 * t12
     return (
         _like(t6, point[0]),
-        _like(t9, point[0]),
-        _like(t11, point),
-        _stack([t12], point),
+        _like(t11, point[0]),
+        _like(t13, point),
+        _stack([t14], point),
         _stack([-1.0], point[0]),
         _stack([-2.0], point[0]),
     )
@@ -529,13 +535,13 @@ def _dual_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]:
     q_i = q
     t0 = _total(q_i)
     t1 = 1.0 - t0
-    t2 = _reciprocal(t1)
-    t3 = _sqrt(t1)
+    t2 = _sqrt(t1)
+    t3 = _reciprocal(t1) * t2
     t4 = _sqrt(q_i)
     t5 = _total(t4)
-    t6 = t5 + t3
+    t6 = t5 + t2
     t7 = _reciprocal(t6)
-    t8 = (((t2 * t3) - (_reciprocal(q_i) * t4)) * t7) * (p_i - q_i)
+    t8 = ((t3 - (_reciprocal(q_i) * t4)) * t7) * (p_i - q_i)
     t9 = _total(t8)
     t10 = -t9
     t11 = _if_paired(t10, _log1p(t10))
@@ -546,20 +552,19 @@ def _dual_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]:
     t16 = t12 + t15
     t17 = _log(t16)
     t18 = _log(t6)
-    t19 = (1.0 + t13) * _absolute(_reciprocal(t14)) * t15 + t12
-    t20 = ((1.0 + t0) * _absolute(t2) * t3 + t5) * _absolute(t7)
-    t21 = _total(_absolute(-t8))
-    t22 = 2.0 * (t19 * _absolute(_reciprocal(t16)) + _absolute(t17))
-    t23 = _absolute(t21 * _reciprocal(1.0 + t10))
-    t24 = _every(p_i < _INF)
-    t25 = _every(p_i > 0.0)
-    t26 = _every(q_i < _INF)
-    t27 = _every(q_i > 0.0)
-    t28 = t22 + 2.0 * (t20 + _absolute(t18)) + t23 + _absolute(t11)
-    t29 = (t24 & t25 & (t14 > 0.0)) & (t26 & t27 & (t1 > 0.0))
-    t30 = _if_resolved(t11 - (2.0 * t17 - 2.0 * t18), t28, t29)
+    t19 = ((_reciprocal(t14) * t15) + t12 + t15) * _reciprocal(t16)
+    t20 = _total(_absolute(-t8))
+    t21 = 2.0 * ((t3 + t5 + t2) * t7 + _absolute(t18))
+    t22 = _absolute(t20 * _reciprocal(1.0 + t10))
+    t23 = _every(p_i < _INF)
+    t24 = _every(p_i > 0.0)
+    t25 = _every(q_i < _INF)
+    t26 = _every(q_i > 0.0)
+    t27 = 2.0 * (t19 + _absolute(t17)) + t21 + t22 + _absolute(t11)
+    t28 = (t23 & t24 & (t14 > 0.0)) & (t25 & t26 & (t1 > 0.0))
+    t29 = _if_resolved(t11 - (2.0 * t17 - 2.0 * t18), t27, t28)
     return (
-        _like(t30, p[0]),
+        _like(t29, p[0]),
     )
 
 
@@ -638,25 +643,23 @@ def _dual_local(point: Array, parameters: Any) -> tuple[Array, ...]:
     t7 = t5 + t6
     t8 = _log(t7)
     t9 = _if_inside(t0 & t1 & (t3 > 0.0), 2.0 * t8)
-    t10 = _reciprocal(t3)
+    t10 = _reciprocal(t3) * t6
     t11 = _reciprocal(t7)
-    t12 = ((1.0 + t2) * _absolute(t10) * t6 + t5) * _absolute(t11)
-    t13 = 2.0 * (t12 + _absolute(t8))
-    t14 = 0.5 * t11
-    t15 = _reciprocal(point_i)
-    t16 = t15 * t4
-    t17 = t14 * (t16 * t15)
-    t18 = t10 * t6
-    t19 = -t18 * t11
-    t20 = t14 * t16
-    t21 = 0.5 * t18 * t5
+    t12 = 2.0 * ((t10 + t5 + t6) * t11 + _absolute(t8))
+    t13 = 0.5 * t11
+    t14 = _reciprocal(point_i)
+    t15 = t14 * t4
+    t16 = t13 * (t15 * t14)
+    t17 = -t10 * t11
+    t18 = t13 * t15
+    t19 = 0.5 * t10 * t5
     return (
         _like(t9, point[0]),
-        _like(t13, point[0]),
-        _like(t17, point),
-        _stack([t19, t20], point),
+        _like(t12, point[0]),
+        _like(t16, point),
+        _stack([t17, t18], point),
         _stack([1.0, 2.0], point[0]),
-        _stack([t21, -1.0, -1.0, -2.0], point[0]),
+        _stack([t19, -1.0, -1.0, -2.0], point[0]),
     )
 
 
@@ -2894,7 +2897,7 @@ def _project(
         images, coordinates = side.apply("map", found.points)[0], _mixed(found.coordinates, change)
         return found.points, images, start + coordinates, *_conclude(side, rows, found)
 
-    return _in_blocks(block, targets)
+    return _in_blocks(block, targets, weight=2)
 
 
 def _mixed(coordinates: Array, change: Array) -> Array:

@@ -146,7 +146,7 @@ class Flat(NamedTuple):
 # One thread.
 
 _P = TypeVar("_P")
-_BLOCK_ENTRIES = 1 << 15
+_BLOCK_ENTRIES = 1 << 16
 
 
 def _portable(function: _P) -> _P:
@@ -442,17 +442,16 @@ def _primal_barrier(point: Array, parameters: Any) -> tuple[Array, ...]:
     t6 = t3 & (point_2 < _INF) & (point_2 > 0.0) & (t2 > 0.0)
     t7 = _if_inside(t6, t4 + t5)
     t8 = _reciprocal(t2)
-    t9 = (0.5 * t1 + t0) * _absolute(t8)
-    t10 = 1.0 + t9 + _absolute(t4) + _absolute(t5)
-    t11 = _reciprocal(point_2)
-    t12 = _square(t11)
-    t13 = -point_1 * t8
-    t14 = 4.0 * t8
+    t9 = 1.0 + (0.5 * t1 + t0) * t8 + _absolute(t4) + _absolute(t5)
+    t10 = _reciprocal(point_2)
+    t11 = _square(t10)
+    t12 = -point_1 * t8
+    t13 = 4.0 * t8
     return (
         _like(t7, point[0]),
-        _like(t10, point[0]),
-        _stack([t8, t12], point[0]),
-        _stack([t13, t14, 0.0, t11], point[0])
+        _like(t9, point[0]),
+        _stack([t8, t11], point[0]),
+        _stack([t12, t13, 0.0, t10], point[0])
         .reshape(2, *point.shape),
         _stack([1.0, 1.0], point[0]),
         _stack([1.0, 0.0, 0.0, 0.0], point[0]),
@@ -593,8 +592,8 @@ def _dual_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]:
     t9 = _log(t1)
     t10 = -((q_1 * t2) * (p_1 - q_1))
     t11 = _absolute((_absolute(t10) + _absolute(t3)) * _reciprocal(1.0 + t4))
-    t12 = 0.5 * ((p_2 + t6) * _absolute(_reciprocal(t7)) + _absolute(t8))
-    t13 = 0.5 * ((q_2 + t0) * _absolute(t2) + _absolute(t9))
+    t12 = 0.5 * ((p_2 + t6) * _reciprocal(t7) + _absolute(t8))
+    t13 = 0.5 * ((q_2 + t0) * t2 + _absolute(t9))
     t14 = (_absolute(p_1) < _INF) & (p_2 < _INF) & (p_2 > 0.0) & (t7 > 0.0)
     t15 = (_absolute(q_1) < _INF) & (q_2 < _INF) & (q_2 > 0.0) & (t1 > 0.0)
     t16 = 8.147867129923947 + t12 + t13 + t11 + _absolute(t5)
@@ -647,22 +646,21 @@ def _dual_local(point: Array, parameters: Any) -> tuple[Array, ...]:
     t4 = t2 & (point_2 < _INF) & (point_2 > 0.0) & (t1 > 0.0)
     t5 = _if_inside(t4, 0.778096698957644 + 0.5 * t3)
     t6 = _reciprocal(t1)
-    t7 = 0.5 * ((point_2 + t0) * _absolute(t6) + _absolute(t3))
-    t8 = 4.0739335649619735 + t7
-    t9 = _square(t6)
-    t10 = 0.5 * (2.0 * point_2 + t0) * t9
-    t11 = 0.375 * t9
-    t12 = -point_1 * t6
-    t13 = 0.5 * t6
-    t14 = -0.75 * point_1 * t9
+    t7 = 4.0739335649619735 + 0.5 * ((point_2 + t0) * t6 + _absolute(t3))
+    t8 = _square(t6)
+    t9 = 0.5 * (2.0 * point_2 + t0) * t8
+    t10 = 0.375 * t8
+    t11 = -point_1 * t6
+    t12 = 0.5 * t6
+    t13 = -0.75 * point_1 * t8
     return (
         _like(t5, point[0]),
-        _like(t8, point[0]),
-        _stack([t10, t11], point[0]),
+        _like(t7, point[0]),
+        _stack([t9, t10], point[0]),
         _stack([1.0, 0.0, 0.0, 1.0], point[0])
         .reshape(2, *point.shape),
-        _stack([t12, t13], point[0]),
-        _stack([0.0, t14, t14, 0.0], point[0]),
+        _stack([t11, t12], point[0]),
+        _stack([0.0, t13, t13, 0.0], point[0]),
     )
 
 
@@ -678,17 +676,16 @@ def _dual_barrier(point: Array, parameters: Any) -> tuple[Array, ...]:
     t5 = t2 & (point_2 < _INF) & (point_2 > 0.0) & (t1 > 0.0)
     t6 = _if_inside(t5, t3 + t4)
     t7 = _reciprocal(t1)
-    t8 = (point_2 + t0) * _absolute(t7)
-    t9 = 1.0 + t8 + _absolute(t3) + _absolute(t4)
-    t10 = 2.0 * t7
-    t11 = _reciprocal(point_2)
-    t12 = _square(t11)
-    t13 = -2.0 * point_1 * t7
+    t8 = 1.0 + (point_2 + t0) * t7 + _absolute(t3) + _absolute(t4)
+    t9 = 2.0 * t7
+    t10 = _reciprocal(point_2)
+    t11 = _square(t10)
+    t12 = -2.0 * point_1 * t7
     return (
         _like(t6, point[0]),
-        _like(t9, point[0]),
-        _stack([t10, t12], point[0]),
-        _stack([t13, t7, 0.0, t11], point[0])
+        _like(t8, point[0]),
+        _stack([t9, t11], point[0]),
+        _stack([t12, t7, 0.0, t10], point[0])
         .reshape(2, *point.shape),
         _stack([1.0, 1.0], point[0]),
         _stack([1.0, 0.0, 0.0, 0.0], point[0]),
@@ -2870,7 +2867,7 @@ def _project(
         images, coordinates = side.apply("map", found.points)[0], _mixed(found.coordinates, change)
         return found.points, images, start + coordinates, *_conclude(side, rows, found)
 
-    return _in_blocks(block, targets)
+    return _in_blocks(block, targets, weight=2)
 
 
 def _mixed(coordinates: Array, change: Array) -> Array:
