@@ -1562,104 +1562,11 @@ def _fitting_side(size: int, subspace: str, parameters: dict[str, Any]) -> _Side
     return _bind(size, parameters, dual=subspace == "dual")
 
 
-def _as_rows(eta: Any, weights: Any) -> Rows:
-    if hasattr(eta, "run"):
-        return eta
-    data = (
-        eta
-        if isinstance(eta, np.ndarray) and eta.dtype.kind in "fiu"
-        else np.asarray(_points("eta", eta))
-    )
-    if data.ndim != 2 or not data.size:
-        raise DomainError(f"eta must have shape (n, d), with at least one row, not {data.shape}")
-    if weights is not None:
-        weights = np.asarray(weights, dtype=float)
-        if weights.shape != data.shape[:1] or not (weights.min() >= 0 < weights.sum() < np.inf):
-            raise DomainError(f"weights must be {len(data)} finite numbers >= 0, not all zero")
-    return Rows(data, weights)
-
-
-def _survey_rows(side: _Side, rows: Rows) -> list[Any]:
-    """The sums of a survey. For a row outside the domain, the error has its `row` and `column`."""
-    outside, examples, sums = zip(*_run(rows, "survey", side))
-    if len(failed := np.concatenate(outside)):
-        example = np.asarray(next(row for row in examples if row is not None)[0], dtype=float)
-        column = _blame(side, example)
-        shown = (
-            np.array2string(example, threshold=8)
-            if column is None
-            else f"{example[column]:g} in column {column}"
-        )
-        error = DomainError(
-            f"eta is outside the dual domain at {_listing(failed, rows.shape[:1])}, which has "
-            f"{shown}. The domain is: {_CONDITIONS['dual']}."
-        )
-        vars(error).update(
-            row=int(failed[0]), column=column, values=example, domain=_CONDITIONS["dual"]
-        )
-        raise error
-    return _add_up(list(sums))
-
-
-def _blame(side: _Side, eta: Array) -> int | None:
-    """The first column whose value is outside the domain even when the others are harmless."""
-    data = side if side.name == "dual" else side.other
-    harmless = np.asarray(data.anchor)
-    for start in range(0, side.size, 256):
-        alone = np.where(
-            np.eye(min(256, side.size - start), side.size, start, dtype=bool), eta, harmless
-        )
-        place = np.asarray(data.apply("extended", alone)[2])
-        if len(columns := np.flatnonzero(place < (side.name == "dual"))):
-            return start + int(columns[0])
-    return None
-
-
 def _interior(side: _Side, mean: Array) -> Array:
     """The mean, moved inside if some column never leaves the boundary."""
     if np.asarray(side.other.apply("extended", mean[None])[2])[0] > 0:
         return mean
     return mean + _BOUNDARY_PULL * (np.asarray(side.apply("map", side.anchor[None])[0])[0] - mean)
-
-
-def _locate_rows(side: _Side, rows: Rows, frame: Array, regauge: Array | None) -> list[Array]:
-    return list(map(np.concatenate, zip(*_run(rows, "locate", side, frame, regauge))))
-
-
-def _slope(side: _Side, frame: Array) -> Array:
-    """α Dφ along the basis, at the origin."""
-    return float(side.alpha) * frame[1:] @ np.asarray(side.local(frame[:1].T).gradient)[:, 0]
-
-
-def _image_of_basis(side: _Side, frame: Array) -> Array:
-    origin, image = frame[:1].T, side.apply("map", frame[:1])[0].T
-    return np.asarray(_push_forward(side.alpha, side.local(origin), origin, image, frame[1:].T)).T
-
-
-def _canonical(
-    side: _Side, frame: Array, image: Array, coordinates: Array, weights: Array
-) -> tuple[Array, Array, Array]:
-    """Move the origin to the centre's projection, and turn the basis to the principal axes."""
-    shift = _locate_rows(side, Rows.of_targets(image[None], np.ones(1)), frame, None)[0][0]
-    origin = frame[0] + shift @ frame[1:]
-    coordinates -= shift
-    denominators = 1.0 + coordinates @ _slope(side, np.vstack([origin, frame[1:]]))
-    change = _Tangent(side, origin).to_orthonormal(frame[1:])
-    # Only one more array the size of the scores is made, and each is then written over.
-    centred, total = coordinates @ change, weights.sum()
-    centred /= denominators[:, None]
-    centred -= weights @ centred / total
-    turn = np.linalg.eigh(np.einsum("n,na,nb->ab", weights, centred, centred))[1][:, ::-1]
-    basis = np.linalg.solve(change @ turn, frame[1:])
-    signs = np.ones(len(basis))
-    for a, axis in enumerate(basis):
-        score = centred @ turn[:, a]
-        skew = np.einsum("n,n,n,n->", weights, score, score, score) / total
-        scale = (np.einsum("n,n,n->", weights, score, score) / total) ** 1.5
-        signs[a] = np.sign(skew if abs(skew) > 1e-6 * scale else axis[np.abs(axis).argmax()])
-    turned = np.matmul(coordinates, change @ turn * signs, out=centred)
-    scores = np.divide(turned, denominators[:, None], out=coordinates)
-    return np.vstack([origin, basis * signs[:, None]]), turned, scores
 
 
 # --------------------------------------------------------------------------------------------------
@@ -2665,14 +2572,13 @@ def _sweep_block(
 
 
 # --------------------------------------------------------------------------------------------------
-# Data in blocks of rows. A fit touches its data only through the tasks here.
+# The steps of a fit, each on one block of rows.
 #
 # A block is a dict: "read" returns its rows as η, "weights" has one for each, "first" is the number
 # of its first row, and "keep" says whether it may hold its rows in memory. Tasks add their own
-# entries. Anything with `shape` and `run` can stand in for `Rows`, and run the tasks elsewhere.
+# entries.
 
 _Block = dict[str, Any]
-_KEPT_ENTRIES = 1 << 24
 _BOUNDARY_PULL = 1e-3
 
 
@@ -2688,6 +2594,139 @@ class Pull(NamedTuple):
     centre: Array
     image: Array
     share: float
+
+
+def _observed(side: _Side, block: _Block) -> Array:
+    """The rows in the coordinates that are conjugate to those of the flat."""
+    rows = block.get("rows")
+    if rows is None:
+        rows = np.ascontiguousarray(block["read"](), dtype=float)
+        if side.name == "dual" and not block.get("converted"):
+            rows, inside = side.apply("map", rows)
+            rows = np.where(inside[:, None], rows, np.nan)
+        if block["keep"]:
+            block["rows"] = rows
+    return rows
+
+
+def _targets(side: _Side, block: _Block) -> Array:
+    """The same, pulled a little way in where the projection would be out of reach."""
+    if "pull" not in block:
+        return _observed(side, block)
+    targets = block.get("targets")
+    if targets is None:
+        rows, (mean, centre, image, share) = _observed(side, block), block["pull"]
+        targets = rows + _BOUNDARY_PULL * block["on_boundary"][:, None] * (mean - rows)
+        if share:
+            # Mixing with weights 1/Π is the same in every projective chart.
+            odds = share * np.abs(
+                (1.0 + side.alpha * targets @ centre) / (1.0 + side.alpha * image @ centre)
+            )
+            targets += np.asarray(odds / (1.0 + odds))[:, None] * (image - targets)
+        if block["keep"]:
+            block["targets"] = targets
+    return targets
+
+
+def _survey(side: _Side, block: _Block) -> tuple[Any, ...]:
+    """The rows outside the domain; and the weight, Σ ψ, Σ y and the count on the boundary."""
+    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
+    conjugate, _, place = map(np.asarray, side.other.apply("extended", rows))
+    block.setdefault("on_boundary", place == 0)
+    outside = np.flatnonzero(place < 0)
+    example = np.asarray(block["read"]())[outside[:1]] if len(outside) else None
+    sums = weights.sum(), weights @ conjugate, weights @ rows, np.count_nonzero(place == 0)
+    return outside + block["first"], example, sums
+
+
+def _pull(side: _Side, block: _Block, *pull: Any) -> tuple[Any, ...]:
+    block.pop("targets", None)
+    if Pull(*pull).share or block["on_boundary"].any():
+        block["pull"] = pull
+    return _survey(side, block)[2]
+
+
+def _pairings(side: _Side, block: _Block, point: Array) -> tuple[Any, ...]:
+    """Σ c, Σ |c|, Σ y/Π and Σ 1/Π at one point."""
+    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
+    alpha, product = float(side.alpha), rows @ point
+    cost, shares = np.asarray(_pairing(alpha, product)), weights / (1.0 + alpha * product)
+    cost = np.where(weights > 0, cost, 0.0)
+    return weights @ cost, weights @ np.abs(cost), shares @ rows, shares.sum()
+
+
+def _sample(side: _Side, block: _Block, chosen: Array) -> tuple[Array, Array]:
+    local = chosen[(chosen >= block["first"]) & (chosen < block["first"] + len(block["weights"]))]
+    return _targets(side, block)[local - block["first"]], block["weights"][local - block["first"]]
+
+
+def _hints(block: _Block, k: int, regauge: Array | None) -> Array:
+    """Last pass's coordinates in this pass's frame, or zeros."""
+    if regauge is None:
+        return np.zeros((len(block["weights"]), k))
+    held = block["coordinates"]
+    return (np.dot(held, regauge[1:, 1:]) + regauge[0, 1:]) / (
+        held @ regauge[1:, 0] + regauge[0, 0]
+    )[:, None]
+
+
+def _sweep(
+    side: _Side, block: _Block, frame: Array, regauge: Array | None, slope: Array, limits: _Limits
+) -> tuple[Any, ...]:
+    """The sums of `_Sums`, the count of rows not reached, and the moments of (1, u)."""
+    rows, weights = _targets(side, block), block["weights"]
+    hints = _hints(block, len(frame) - 1, regauge)
+    sums = side.sweep(rows, weights, frame, hints, limits)
+    if np.any(missed := np.asarray(sums.status) == _MISSES_DOMAIN) and side.alpha < 0:
+        hints[missed] = _search_past_walls(
+            side, rows[missed], frame, hints[missed], limits
+        ).coordinates
+        sums = side.sweep(rows, weights, frame, hints, limits)
+    coordinates, status, totals, gradient, curvature = map(np.asarray, sums)
+    block["coordinates"], stride = coordinates, 1 + len(rows) // 256
+    z = np.column_stack([np.ones(len(rows[::stride])), coordinates[::stride]])
+    shares = weights[::stride] * (len(rows) / len(z))
+    # These weights take the mean in the projective chart that is centred on the origin.
+    mean = (shares / np.abs(1.0 + z[:, 1:] @ slope)) @ z
+    missed = np.count_nonzero((status == _MISSES_DOMAIN) & (weights > 0))
+    return totals, gradient, curvature, missed, mean, (z.T * shares) @ z
+
+
+def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> tuple[Array, ...]:
+    """Each row's coordinates, divergence, status and weight, at full precision."""
+    observed, rows, k = _observed(side, block), _targets(side, block), len(frame) - 1
+    if k == side.size:
+        points = np.asarray(side.other.apply("map", rows)[0])
+        zeros = np.zeros(len(rows))
+        value, magnitude, _ = side.other.apply("extended", rows)
+        coordinates = np.linalg.solve(frame[1:].T, (points - frame[0]).T).T
+        found = _Found(coordinates, points, zeros, value, magnitude, zeros)
+    else:
+        found = _search_past_walls(side, rows, frame, _hints(block, k, regauge), _limits())
+        block.pop("coordinates", None)
+    if rows is not observed and "pull" in block:
+        costs = (_pairing(side.alpha, (found.points * y).sum(axis=1)) for y in (observed, rows))
+        found = found._replace(value=found.value + next(costs) - next(costs))
+    divergence, status = _conclude(side, observed, found)
+    return *map(np.asarray, (found.coordinates, divergence, status)), block["weights"]
+
+
+_TASKS: dict[str, Callable[..., Any]] = {
+    "survey": _survey,
+    "pull": _pull,
+    "pairings": _pairings,
+    "sample": _sample,
+    "sweep": _sweep,
+    "locate": _locate,
+}
+
+
+# --------------------------------------------------------------------------------------------------
+# Data in blocks of rows. A fit touches its data only by running tasks on them.
+#
+# Anything with `shape` and `run` can stand in for `Rows`, and run the tasks elsewhere.
+
+_KEPT_ENTRIES = 1 << 24
 
 
 class Rows:
@@ -2760,129 +2799,65 @@ def _add_up(results: list[Any]) -> list[Any]:
     return [sum(parts) for parts in zip(*results)]
 
 
-def _observed(side: _Side, block: _Block) -> Array:
-    """The rows in the coordinates that are conjugate to those of the flat."""
-    rows = block.get("rows")
-    if rows is None:
-        rows = np.ascontiguousarray(block["read"](), dtype=float)
-        if side.name == "dual" and not block.get("converted"):
-            rows, inside = side.apply("map", rows)
-            rows = np.where(inside[:, None], rows, np.nan)
-        if block["keep"]:
-            block["rows"] = rows
-    return rows
+def _locate_rows(side: _Side, rows: Rows, frame: Array, regauge: Array | None) -> list[Array]:
+    return list(map(np.concatenate, zip(*_run(rows, "locate", side, frame, regauge))))
 
 
-def _targets(side: _Side, block: _Block) -> Array:
-    """The same, pulled a little way in where the projection would be out of reach."""
-    if "pull" not in block:
-        return _observed(side, block)
-    targets = block.get("targets")
-    if targets is None:
-        rows, (mean, centre, image, share) = _observed(side, block), block["pull"]
-        targets = rows + _BOUNDARY_PULL * block["on_boundary"][:, None] * (mean - rows)
-        if share:
-            # Mixing with weights 1/Π is the same in every projective chart.
-            odds = share * np.abs(
-                (1.0 + side.alpha * targets @ centre) / (1.0 + side.alpha * image @ centre)
-            )
-            targets += np.asarray(odds / (1.0 + odds))[:, None] * (image - targets)
-        if block["keep"]:
-            block["targets"] = targets
-    return targets
+# --------------------------------------------------------------------------------------------------
+# Checking the rows of a fit. Errors name the row and, where it can be told, the column.
 
 
-def _survey(side: _Side, block: _Block) -> tuple[Any, ...]:
-    """The rows outside the domain; and the weight, Σ ψ, Σ y and the count on the boundary."""
-    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
-    conjugate, _, place = map(np.asarray, side.other.apply("extended", rows))
-    block.setdefault("on_boundary", place == 0)
-    outside = np.flatnonzero(place < 0)
-    example = np.asarray(block["read"]())[outside[:1]] if len(outside) else None
-    sums = weights.sum(), weights @ conjugate, weights @ rows, np.count_nonzero(place == 0)
-    return outside + block["first"], example, sums
+def _as_rows(eta: Any, weights: Any) -> Rows:
+    if hasattr(eta, "run"):
+        return eta
+    data = (
+        eta
+        if isinstance(eta, np.ndarray) and eta.dtype.kind in "fiu"
+        else np.asarray(_points("eta", eta))
+    )
+    if data.ndim != 2 or not data.size:
+        raise DomainError(f"eta must have shape (n, d), with at least one row, not {data.shape}")
+    if weights is not None:
+        weights = np.asarray(weights, dtype=float)
+        if weights.shape != data.shape[:1] or not (weights.min() >= 0 < weights.sum() < np.inf):
+            raise DomainError(f"weights must be {len(data)} finite numbers >= 0, not all zero")
+    return Rows(data, weights)
 
 
-def _pull(side: _Side, block: _Block, *pull: Any) -> tuple[Any, ...]:
-    block.pop("targets", None)
-    if Pull(*pull).share or block["on_boundary"].any():
-        block["pull"] = pull
-    return _survey(side, block)[2]
+def _survey_rows(side: _Side, rows: Rows) -> list[Any]:
+    """The sums of a survey. For a row outside the domain, the error has its `row` and `column`."""
+    outside, examples, sums = zip(*_run(rows, "survey", side))
+    if len(failed := np.concatenate(outside)):
+        example = np.asarray(next(row for row in examples if row is not None)[0], dtype=float)
+        column = _blame(side, example)
+        shown = (
+            np.array2string(example, threshold=8)
+            if column is None
+            else f"{example[column]:g} in column {column}"
+        )
+        error = DomainError(
+            f"eta is outside the dual domain at {_listing(failed, rows.shape[:1])}, which has "
+            f"{shown}. The domain is: {_CONDITIONS['dual']}."
+        )
+        vars(error).update(
+            row=int(failed[0]), column=column, values=example, domain=_CONDITIONS["dual"]
+        )
+        raise error
+    return _add_up(list(sums))
 
 
-def _pairings(side: _Side, block: _Block, point: Array) -> tuple[Any, ...]:
-    """Σ c, Σ |c|, Σ y/Π and Σ 1/Π at one point."""
-    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
-    alpha, product = float(side.alpha), rows @ point
-    cost, shares = np.asarray(_pairing(alpha, product)), weights / (1.0 + alpha * product)
-    cost = np.where(weights > 0, cost, 0.0)
-    return weights @ cost, weights @ np.abs(cost), shares @ rows, shares.sum()
-
-
-def _take(side: _Side, block: _Block, chosen: Array) -> tuple[Array, Array]:
-    local = chosen[(chosen >= block["first"]) & (chosen < block["first"] + len(block["weights"]))]
-    return _targets(side, block)[local - block["first"]], block["weights"][local - block["first"]]
-
-
-def _hints(block: _Block, k: int, regauge: Array | None) -> Array:
-    """Last pass's coordinates in this pass's frame, or zeros."""
-    if regauge is None:
-        return np.zeros((len(block["weights"]), k))
-    held = block["coordinates"]
-    return (np.dot(held, regauge[1:, 1:]) + regauge[0, 1:]) / (
-        held @ regauge[1:, 0] + regauge[0, 0]
-    )[:, None]
-
-
-def _sweep(
-    side: _Side, block: _Block, frame: Array, regauge: Array | None, slope: Array, limits: _Limits
-) -> tuple[Any, ...]:
-    """The sums of `_Sums`, the count of rows not reached, and the moments of (1, u)."""
-    rows, weights = _targets(side, block), block["weights"]
-    hints = _hints(block, len(frame) - 1, regauge)
-    sums = side.sweep(rows, weights, frame, hints, limits)
-    if np.any(missed := np.asarray(sums.status) == _MISSES_DOMAIN) and side.alpha < 0:
-        hints[missed] = _search_past_walls(
-            side, rows[missed], frame, hints[missed], limits
-        ).coordinates
-        sums = side.sweep(rows, weights, frame, hints, limits)
-    coordinates, status, totals, gradient, curvature = map(np.asarray, sums)
-    block["coordinates"], stride = coordinates, 1 + len(rows) // 256
-    z = np.column_stack([np.ones(len(rows[::stride])), coordinates[::stride]])
-    shares = weights[::stride] * (len(rows) / len(z))
-    # These weights take the mean in the projective chart that is centred on the origin.
-    mean = (shares / np.abs(1.0 + z[:, 1:] @ slope)) @ z
-    missed = np.count_nonzero((status == _MISSES_DOMAIN) & (weights > 0))
-    return totals, gradient, curvature, missed, mean, (z.T * shares) @ z
-
-
-def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> tuple[Array, ...]:
-    """Each row's coordinates, divergence, status and weight, at full precision."""
-    observed, rows, k = _observed(side, block), _targets(side, block), len(frame) - 1
-    if k == side.size:
-        points = np.asarray(side.other.apply("map", rows)[0])
-        zeros = np.zeros(len(rows))
-        value, magnitude, _ = side.other.apply("extended", rows)
-        coordinates = np.linalg.solve(frame[1:].T, (points - frame[0]).T).T
-        found = _Found(coordinates, points, zeros, value, magnitude, zeros)
-    else:
-        found = _search_past_walls(side, rows, frame, _hints(block, k, regauge), _limits())
-        block.pop("coordinates", None)
-    if rows is not observed and "pull" in block:
-        costs = (_pairing(side.alpha, (found.points * y).sum(axis=1)) for y in (observed, rows))
-        found = found._replace(value=found.value + next(costs) - next(costs))
-    divergence, status = _conclude(side, observed, found)
-    return *map(np.asarray, (found.coordinates, divergence, status)), block["weights"]
-
-
-_TASKS: dict[str, Callable[..., Any]] = {
-    "survey": _survey,
-    "pull": _pull,
-    "pairings": _pairings,
-    "take": _take,
-    "sweep": _sweep,
-    "locate": _locate,
-}
+def _blame(side: _Side, eta: Array) -> int | None:
+    """The first column whose value is outside the domain even when the others are harmless."""
+    data = side if side.name == "dual" else side.other
+    harmless = np.asarray(data.anchor)
+    for start in range(0, side.size, 256):
+        alone = np.where(
+            np.eye(min(256, side.size - start), side.size, start, dtype=bool), eta, harmless
+        )
+        place = np.asarray(data.apply("extended", alone)[2])
+        if len(columns := np.flatnonzero(place < (side.name == "dual"))):
+            return start + int(columns[0])
+    return None
 
 
 # --------------------------------------------------------------------------------------------------
@@ -3022,10 +2997,7 @@ def _centre(side: _Side, rows: Rows, weight: float, conjugates: float, mean: Arr
 
 
 # --------------------------------------------------------------------------------------------------
-# The loss of PCA as a function of the flat alone, each row being projected on it.
-#
-# The preconditioner is Newton's step for each coordinate with the rows held still. The low-rank
-# part of the metric makes a few directions much softer or stiffer than that, and is corrected for.
+# The metric at one point, and what it says of the geometry nearby.
 
 
 class _Tangent:
@@ -3087,6 +3059,13 @@ def _reach(side: _Side, point: Array) -> Array:
     """How far each coordinate can move before its curvature changes by a factor of e³."""
     rate = np.abs(np.asarray(side.stiffening(point)))
     return np.where(rate > 0.0, 3.0 / rate, _INF)
+
+
+# --------------------------------------------------------------------------------------------------
+# The loss of PCA as a function of the flat alone, each row being projected on it.
+#
+# The preconditioner is Newton's step for each coordinate with the rows held still. The low-rank
+# part of the metric makes a few directions much softer or stiffer than that, and is corrected for.
 
 
 class _SubspaceLoss:
@@ -3208,6 +3187,7 @@ _Racer = tuple[_Descent, _SubspaceLoss]
 _SAMPLE_ENTRIES = 100_000
 # After each round, the relative gain at which starts pause, and the share of them that goes on.
 _ROUNDS = ((3e-4, 0.5), (1e-5, 0.5), (1e-7, 0.0))
+_LAPS = (30, 60, 90, 120, 150)  # The steps after which progress is reported, and the most.
 
 
 def _best_start(
@@ -3226,7 +3206,7 @@ def _best_start(
     chosen = (
         np.sort(rng.choice(count, size, replace=False)) if count > 2 * size else np.arange(count)
     )
-    targets, weights = map(np.concatenate, zip(*_run(rows, "take", side, chosen)))
+    targets, weights = map(np.concatenate, zip(*_run(rows, "sample", side, chosen)))
     targets, weights = targets[weights > 0], weights[weights > 0]
     frames = _frames(side, centre, targets, weights, k, rng)
     first = next(frames)
@@ -3239,17 +3219,20 @@ def _best_start(
         loss = _SubspaceLoss(side, sample, weights.sum(), conjugates, frame)
         return _Descent(loss, loss.start), loss
 
-    def run(tol: float, racer: _Racer) -> list[tuple[int, float]]:
+    def run(tol: float, limit: int, racer: _Racer) -> list[tuple[int, float]]:
         steps: list[tuple[int, float]] = []
-        racer[0].run(tol, min(max_iter, 150), lambda *step: steps.append(step))
+        racer[0].run(tol, min(max_iter, limit), lambda *step: steps.append(step))
         return steps
 
     racers = _each(enter, (first, *(next(frames) for _ in range(n_init - 1))))
     for tol, share in _ROUNDS if len(chosen) == count else _ROUNDS[:2]:
         # The caller hears of the steps on its own thread, and always in the same order.
-        for step in chain.from_iterable(_each(partial(run, tol), racers)):
-            if progress:
-                progress(*step)
+        for limit in _LAPS:
+            for step in chain.from_iterable(_each(partial(run, tol, limit), racers)):
+                if progress:
+                    progress(*step)
+            if all(len(descent.history) <= limit for descent, _ in racers):
+                break
         racers.sort(key=lambda racer: racer[0].history[-1])
         racers = racers[: max(int(np.ceil(share * len(racers))), 1)]
         if len(racers) == 1:
@@ -3293,6 +3276,46 @@ def _leading_axes(vectors: Array, count: int, rng: np.random.Generator) -> Array
     for _ in range(3):
         axes = vectors.T @ (vectors @ np.linalg.qr(axes)[0])
     return np.linalg.qr(axes)[0].T
+
+
+# --------------------------------------------------------------------------------------------------
+# Scores that do not depend on the chart: the origin and the principal axes of a fitted flat.
+
+
+def _slope(side: _Side, frame: Array) -> Array:
+    """α Dφ along the basis, at the origin."""
+    return float(side.alpha) * frame[1:] @ np.asarray(side.local(frame[:1].T).gradient)[:, 0]
+
+
+def _image_of_basis(side: _Side, frame: Array) -> Array:
+    origin, image = frame[:1].T, side.apply("map", frame[:1])[0].T
+    return np.asarray(_push_forward(side.alpha, side.local(origin), origin, image, frame[1:].T)).T
+
+
+def _canonical(
+    side: _Side, frame: Array, image: Array, coordinates: Array, weights: Array
+) -> tuple[Array, Array, Array]:
+    """Move the origin to the centre's projection, and turn the basis to the principal axes."""
+    shift = _locate_rows(side, Rows.of_targets(image[None], np.ones(1)), frame, None)[0][0]
+    origin = frame[0] + shift @ frame[1:]
+    coordinates -= shift
+    denominators = 1.0 + coordinates @ _slope(side, np.vstack([origin, frame[1:]]))
+    change = _Tangent(side, origin).to_orthonormal(frame[1:])
+    # Only one more array the size of the scores is made, and each is then written over.
+    centred, total = coordinates @ change, weights.sum()
+    centred /= denominators[:, None]
+    centred -= weights @ centred / total
+    turn = np.linalg.eigh(np.einsum("n,na,nb->ab", weights, centred, centred))[1][:, ::-1]
+    basis = np.linalg.solve(change @ turn, frame[1:])
+    signs = np.ones(len(basis))
+    for a, axis in enumerate(basis):
+        score = centred @ turn[:, a]
+        skew = np.einsum("n,n,n,n->", weights, score, score, score) / total
+        scale = (np.einsum("n,n,n->", weights, score, score) / total) ** 1.5
+        signs[a] = np.sign(skew if abs(skew) > 1e-6 * scale else axis[np.abs(axis).argmax()])
+    turned = np.matmul(coordinates, change @ turn * signs, out=centred)
+    scores = np.divide(turned, denominators[:, None], out=coordinates)
+    return np.vstack([origin, basis * signs[:, None]]), turned, scores
 
 
 # --------------------------------------------------------------------------------------------------

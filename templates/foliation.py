@@ -11,9 +11,9 @@ from .flats import dual_projection, primal_projection
 from .formulas import _ALPHA_SIGN
 from .maps import divergence, to_dual
 from .numpy_backend import _on_host, _quietly, xp
-from .pca import _as_rows, _survey_rows
 from .results import Array, DomainError, Flat
 from .sides import _Side
+from .survey import _as_rows, _survey_rows
 
 
 class MixedCoordinates(NamedTuple):

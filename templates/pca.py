@@ -6,17 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import _bind, _listing, _points, _require
+from .arguments import _bind, _listing, _require
+from .axes import _canonical, _image_of_basis, _slope
 from .centre import _centre
 from .descent import _Descent
-from .formulas import _CONDITIONS, _DIMENSION
-from .local import _push_forward
+from .formulas import _DIMENSION
 from .numpy_backend import _on_host
 from .results import _MISSES_DOMAIN, _REMEDIES, Array, ConvergenceError, DomainError
-from .rows import _BOUNDARY_PULL, Pull, Rows, _add_up, _run
+from .rows import Rows, _add_up, _locate_rows, _run
 from .sides import _Side
 from .starts import _best_start
-from .subspace import _SubspaceLoss, _Tangent
+from .subspace import _SubspaceLoss
+from .survey import _as_rows, _survey_rows
+from .tasks import _BOUNDARY_PULL, Pull
 
 _MAX_ITER = 2000
 # The shares of `Pull` that are tried in turn, until a fit converges.
@@ -202,101 +204,8 @@ def _fitting_side(size: int, subspace: str, parameters: dict[str, Any]) -> _Side
     return _bind(size, parameters, dual=subspace == "dual")
 
 
-def _as_rows(eta: Any, weights: Any) -> Rows:
-    if hasattr(eta, "run"):
-        return eta
-    data = (
-        eta
-        if isinstance(eta, np.ndarray) and eta.dtype.kind in "fiu"
-        else np.asarray(_points("eta", eta))
-    )
-    if data.ndim != 2 or not data.size:
-        raise DomainError(f"eta must have shape (n, d), with at least one row, not {data.shape}")
-    if weights is not None:
-        weights = np.asarray(weights, dtype=float)
-        if weights.shape != data.shape[:1] or not (weights.min() >= 0 < weights.sum() < np.inf):
-            raise DomainError(f"weights must be {len(data)} finite numbers >= 0, not all zero")
-    return Rows(data, weights)
-
-
-def _survey_rows(side: _Side, rows: Rows) -> list[Any]:
-    """The sums of a survey. For a row outside the domain, the error has its `row` and `column`."""
-    outside, examples, sums = zip(*_run(rows, "survey", side))
-    if len(failed := np.concatenate(outside)):
-        example = np.asarray(next(row for row in examples if row is not None)[0], dtype=float)
-        column = _blame(side, example)
-        shown = (
-            np.array2string(example, threshold=8)
-            if column is None
-            else f"{example[column]:g} in column {column}"
-        )
-        error = DomainError(
-            f"eta is outside the dual domain at {_listing(failed, rows.shape[:1])}, which has "
-            f"{shown}. The domain is: {_CONDITIONS['dual']}."
-        )
-        vars(error).update(
-            row=int(failed[0]), column=column, values=example, domain=_CONDITIONS["dual"]
-        )
-        raise error
-    return _add_up(list(sums))
-
-
-def _blame(side: _Side, eta: Array) -> int | None:
-    """The first column whose value is outside the domain even when the others are harmless."""
-    data = side if side.name == "dual" else side.other
-    harmless = np.asarray(data.anchor)
-    for start in range(0, side.size, 256):
-        alone = np.where(
-            np.eye(min(256, side.size - start), side.size, start, dtype=bool), eta, harmless
-        )
-        place = np.asarray(data.apply("extended", alone)[2])
-        if len(columns := np.flatnonzero(place < (side.name == "dual"))):
-            return start + int(columns[0])
-    return None
-
-
 def _interior(side: _Side, mean: Array) -> Array:
     """The mean, moved inside if some column never leaves the boundary."""
     if np.asarray(side.other.apply("extended", mean[None])[2])[0] > 0:
         return mean
     return mean + _BOUNDARY_PULL * (np.asarray(side.apply("map", side.anchor[None])[0])[0] - mean)
-
-
-def _locate_rows(side: _Side, rows: Rows, frame: Array, regauge: Array | None) -> list[Array]:
-    return list(map(np.concatenate, zip(*_run(rows, "locate", side, frame, regauge))))
-
-
-def _slope(side: _Side, frame: Array) -> Array:
-    """α Dφ along the basis, at the origin."""
-    return float(side.alpha) * frame[1:] @ np.asarray(side.local(frame[:1].T).gradient)[:, 0]
-
-
-def _image_of_basis(side: _Side, frame: Array) -> Array:
-    origin, image = frame[:1].T, side.apply("map", frame[:1])[0].T
-    return np.asarray(_push_forward(side.alpha, side.local(origin), origin, image, frame[1:].T)).T
-
-
-def _canonical(
-    side: _Side, frame: Array, image: Array, coordinates: Array, weights: Array
-) -> tuple[Array, Array, Array]:
-    """Move the origin to the centre's projection, and turn the basis to the principal axes."""
-    shift = _locate_rows(side, Rows.of_targets(image[None], np.ones(1)), frame, None)[0][0]
-    origin = frame[0] + shift @ frame[1:]
-    coordinates -= shift
-    denominators = 1.0 + coordinates @ _slope(side, np.vstack([origin, frame[1:]]))
-    change = _Tangent(side, origin).to_orthonormal(frame[1:])
-    # Only one more array the size of the scores is made, and each is then written over.
-    centred, total = coordinates @ change, weights.sum()
-    centred /= denominators[:, None]
-    centred -= weights @ centred / total
-    turn = np.linalg.eigh(np.einsum("n,na,nb->ab", weights, centred, centred))[1][:, ::-1]
-    basis = np.linalg.solve(change @ turn, frame[1:])
-    signs = np.ones(len(basis))
-    for a, axis in enumerate(basis):
-        score = centred @ turn[:, a]
-        skew = np.einsum("n,n,n,n->", weights, score, score, score) / total
-        scale = (np.einsum("n,n,n->", weights, score, score) / total) ** 1.5
-        signs[a] = np.sign(skew if abs(skew) > 1e-6 * scale else axis[np.abs(axis).argmax()])
-    turned = np.matmul(coordinates, change @ turn * signs, out=centred)
-    scores = np.divide(turned, denominators[:, None], out=coordinates)
-    return np.vstack([origin, basis * signs[:, None]]), turned, scores

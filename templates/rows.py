@@ -1,8 +1,6 @@
-"""Data in blocks of rows. A fit touches its data only through the tasks here.
+"""Data in blocks of rows. A fit touches its data only by running tasks on them.
 
-A block is a dict: "read" returns its rows as η, "weights" has one for each, "first" is the number
-of its first row, and "keep" says whether it may hold its rows in memory. Tasks add their own
-entries. Anything with `shape` and `run` can stand in for `Rows`, and run the tasks elsewhere.
+Anything with `shape` and `run` can stand in for `Rows`, and run the tasks elsewhere.
 """
 
 from __future__ import annotations
@@ -10,35 +8,20 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from .newton import _Found, _Limits, _limits
 from .numpy_backend import _on_host
 from .parallel import _each
-from .projection import _conclude, _search_past_walls
-from .results import _MISSES_DOMAIN, Array
+from .results import Array
 from .sides import _Side, _side
-from .special import _pairing
+from .tasks import (
+    _TASKS,
+    _Block,
+)
 
-_Block = dict[str, Any]
 _KEPT_ENTRIES = 1 << 24
-_BOUNDARY_PULL = 1e-3
-
-
-class Pull(NamedTuple):
-    """How rows are moved before they are projected. Divergences are from where they were.
-
-    A row on the boundary may have its projection at infinity, so it goes a thousandth of the way
-    to `mean`. If a fit needs more digits than float64 has, every row also goes `share` of the way
-    to the fit with no components, which is `centre` on the flat's side and `image` on the other.
-    """
-
-    mean: Array
-    centre: Array
-    image: Array
-    share: float
 
 
 class Rows:
@@ -111,126 +94,5 @@ def _add_up(results: list[Any]) -> list[Any]:
     return [sum(parts) for parts in zip(*results)]
 
 
-def _observed(side: _Side, block: _Block) -> Array:
-    """The rows in the coordinates that are conjugate to those of the flat."""
-    rows = block.get("rows")
-    if rows is None:
-        rows = np.ascontiguousarray(block["read"](), dtype=float)
-        if side.name == "dual" and not block.get("converted"):
-            rows, inside = side.apply("map", rows)
-            rows = np.where(inside[:, None], rows, np.nan)
-        if block["keep"]:
-            block["rows"] = rows
-    return rows
-
-
-def _targets(side: _Side, block: _Block) -> Array:
-    """The same, pulled a little way in where the projection would be out of reach."""
-    if "pull" not in block:
-        return _observed(side, block)
-    targets = block.get("targets")
-    if targets is None:
-        rows, (mean, centre, image, share) = _observed(side, block), block["pull"]
-        targets = rows + _BOUNDARY_PULL * block["on_boundary"][:, None] * (mean - rows)
-        if share:
-            # Mixing with weights 1/Π is the same in every projective chart.
-            odds = share * np.abs(
-                (1.0 + side.alpha * targets @ centre) / (1.0 + side.alpha * image @ centre)
-            )
-            targets += np.asarray(odds / (1.0 + odds))[:, None] * (image - targets)
-        if block["keep"]:
-            block["targets"] = targets
-    return targets
-
-
-def _survey(side: _Side, block: _Block) -> tuple[Any, ...]:
-    """The rows outside the domain; and the weight, Σ ψ, Σ y and the count on the boundary."""
-    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
-    conjugate, _, place = map(np.asarray, side.other.apply("extended", rows))
-    block.setdefault("on_boundary", place == 0)
-    outside = np.flatnonzero(place < 0)
-    example = np.asarray(block["read"]())[outside[:1]] if len(outside) else None
-    sums = weights.sum(), weights @ conjugate, weights @ rows, np.count_nonzero(place == 0)
-    return outside + block["first"], example, sums
-
-
-def _pull(side: _Side, block: _Block, *pull: Any) -> tuple[Any, ...]:
-    block.pop("targets", None)
-    if Pull(*pull).share or block["on_boundary"].any():
-        block["pull"] = pull
-    return _survey(side, block)[2]
-
-
-def _pairings(side: _Side, block: _Block, point: Array) -> tuple[Any, ...]:
-    """Σ c, Σ |c|, Σ y/Π and Σ 1/Π at one point."""
-    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
-    alpha, product = float(side.alpha), rows @ point
-    cost, shares = np.asarray(_pairing(alpha, product)), weights / (1.0 + alpha * product)
-    cost = np.where(weights > 0, cost, 0.0)
-    return weights @ cost, weights @ np.abs(cost), shares @ rows, shares.sum()
-
-
-def _take(side: _Side, block: _Block, chosen: Array) -> tuple[Array, Array]:
-    local = chosen[(chosen >= block["first"]) & (chosen < block["first"] + len(block["weights"]))]
-    return _targets(side, block)[local - block["first"]], block["weights"][local - block["first"]]
-
-
-def _hints(block: _Block, k: int, regauge: Array | None) -> Array:
-    """Last pass's coordinates in this pass's frame, or zeros."""
-    if regauge is None:
-        return np.zeros((len(block["weights"]), k))
-    held = block["coordinates"]
-    return (np.dot(held, regauge[1:, 1:]) + regauge[0, 1:]) / (
-        held @ regauge[1:, 0] + regauge[0, 0]
-    )[:, None]
-
-
-def _sweep(
-    side: _Side, block: _Block, frame: Array, regauge: Array | None, slope: Array, limits: _Limits
-) -> tuple[Any, ...]:
-    """The sums of `_Sums`, the count of rows not reached, and the moments of (1, u)."""
-    rows, weights = _targets(side, block), block["weights"]
-    hints = _hints(block, len(frame) - 1, regauge)
-    sums = side.sweep(rows, weights, frame, hints, limits)
-    if np.any(missed := np.asarray(sums.status) == _MISSES_DOMAIN) and side.alpha < 0:
-        hints[missed] = _search_past_walls(
-            side, rows[missed], frame, hints[missed], limits
-        ).coordinates
-        sums = side.sweep(rows, weights, frame, hints, limits)
-    coordinates, status, totals, gradient, curvature = map(np.asarray, sums)
-    block["coordinates"], stride = coordinates, 1 + len(rows) // 256
-    z = np.column_stack([np.ones(len(rows[::stride])), coordinates[::stride]])
-    shares = weights[::stride] * (len(rows) / len(z))
-    # These weights take the mean in the projective chart that is centred on the origin.
-    mean = (shares / np.abs(1.0 + z[:, 1:] @ slope)) @ z
-    missed = np.count_nonzero((status == _MISSES_DOMAIN) & (weights > 0))
-    return totals, gradient, curvature, missed, mean, (z.T * shares) @ z
-
-
-def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> tuple[Array, ...]:
-    """Each row's coordinates, divergence, status and weight, at full precision."""
-    observed, rows, k = _observed(side, block), _targets(side, block), len(frame) - 1
-    if k == side.size:
-        points = np.asarray(side.other.apply("map", rows)[0])
-        zeros = np.zeros(len(rows))
-        value, magnitude, _ = side.other.apply("extended", rows)
-        coordinates = np.linalg.solve(frame[1:].T, (points - frame[0]).T).T
-        found = _Found(coordinates, points, zeros, value, magnitude, zeros)
-    else:
-        found = _search_past_walls(side, rows, frame, _hints(block, k, regauge), _limits())
-        block.pop("coordinates", None)
-    if rows is not observed and "pull" in block:
-        costs = (_pairing(side.alpha, (found.points * y).sum(axis=1)) for y in (observed, rows))
-        found = found._replace(value=found.value + next(costs) - next(costs))
-    divergence, status = _conclude(side, observed, found)
-    return *map(np.asarray, (found.coordinates, divergence, status)), block["weights"]
-
-
-_TASKS: dict[str, Callable[..., Any]] = {
-    "survey": _survey,
-    "pull": _pull,
-    "pairings": _pairings,
-    "take": _take,
-    "sweep": _sweep,
-    "locate": _locate,
-}
+def _locate_rows(side: _Side, rows: Rows, frame: Array, regauge: Array | None) -> list[Array]:
+    return list(map(np.concatenate, zip(*_run(rows, "locate", side, frame, regauge))))

@@ -12,12 +12,14 @@ from .parallel import _each
 from .results import Array
 from .rows import Rows, _run
 from .sides import _Side
-from .subspace import _SubspaceLoss, _Tangent
+from .subspace import _SubspaceLoss
+from .tangent import _Tangent
 
 _Racer = tuple[_Descent, _SubspaceLoss]
 _SAMPLE_ENTRIES = 100_000
 # After each round, the relative gain at which starts pause, and the share of them that goes on.
 _ROUNDS = ((3e-4, 0.5), (1e-5, 0.5), (1e-7, 0.0))
+_LAPS = (30, 60, 90, 120, 150)  # The steps after which progress is reported, and the most.
 
 
 def _best_start(
@@ -36,7 +38,7 @@ def _best_start(
     chosen = (
         np.sort(rng.choice(count, size, replace=False)) if count > 2 * size else np.arange(count)
     )
-    targets, weights = map(np.concatenate, zip(*_run(rows, "take", side, chosen)))
+    targets, weights = map(np.concatenate, zip(*_run(rows, "sample", side, chosen)))
     targets, weights = targets[weights > 0], weights[weights > 0]
     frames = _frames(side, centre, targets, weights, k, rng)
     first = next(frames)
@@ -49,17 +51,20 @@ def _best_start(
         loss = _SubspaceLoss(side, sample, weights.sum(), conjugates, frame)
         return _Descent(loss, loss.start), loss
 
-    def run(tol: float, racer: _Racer) -> list[tuple[int, float]]:
+    def run(tol: float, limit: int, racer: _Racer) -> list[tuple[int, float]]:
         steps: list[tuple[int, float]] = []
-        racer[0].run(tol, min(max_iter, 150), lambda *step: steps.append(step))
+        racer[0].run(tol, min(max_iter, limit), lambda *step: steps.append(step))
         return steps
 
     racers = _each(enter, (first, *(next(frames) for _ in range(n_init - 1))))
     for tol, share in _ROUNDS if len(chosen) == count else _ROUNDS[:2]:
         # The caller hears of the steps on its own thread, and always in the same order.
-        for step in chain.from_iterable(_each(partial(run, tol), racers)):
-            if progress:
-                progress(*step)
+        for limit in _LAPS:
+            for step in chain.from_iterable(_each(partial(run, tol, limit), racers)):
+                if progress:
+                    progress(*step)
+            if all(len(descent.history) <= limit for descent, _ in racers):
+                break
         racers.sort(key=lambda racer: racer[0].history[-1])
         racers = racers[: max(int(np.ceil(share * len(racers))), 1)]
         if len(racers) == 1:

@@ -1,6 +1,7 @@
 """Generated files: their inputs, their text, and the cache."""
 
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -38,6 +39,13 @@ def test_committed_files_are_current(name, backend, tmp_path):
     fresh = catalogue_files.write(name, backend, tmp_path)
     current = fresh.read_bytes() == (catalogue_files.FOLDER / fresh.name).read_bytes()
     assert current, "refresh generated/ with: python run.py generate"
+
+
+@pytest.mark.parametrize("backend", ["numpy", "numba", "jax"])
+def test_no_fragment_hides_a_function_of_another(backend, tmp_path):
+    text = sg.catalog.ball().generate(tmp_path / "ball.py", backend).read_text(encoding="utf-8")
+    names = re.findall(r"^(?:def|class) (\w+)", text, re.MULTILINE)
+    assert len(names) == len(set(names))
 
 
 def test_text_does_not_depend_on_the_hash_seed(tmp_path):

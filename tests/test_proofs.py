@@ -118,6 +118,13 @@ def test_concavity_is_refuted_with_a_point(formula, alpha, hint):
         geometry.compile()
 
 
+@pytest.mark.parametrize("entry", ["theta/(1 + theta)", "1 - exp(-theta)", "tanh(theta)"])
+@pytest.mark.parametrize(("weight", "status"), [("1/(2*d)", "proved"), ("2/d", "refuted")])
+def test_logarithms_of_a_concave_function(entry, weight, status):
+    geometry = sg.Geometry(f"{weight}*sum(log({entry}))", alpha=1, domain="theta > 0")
+    assert geometry.verify("concavity")["concavity"].status == status
+
+
 def test_a_hypothesis_can_depend_on_the_dimension():
     third = sg.Geometry("sum(log(theta))/3", alpha=1)
     assert [bool(g.verify("concavity")) for g in (third, third.at(2), third.at(3))] == [

@@ -5,22 +5,19 @@ potential → kernels (stable formulas) → functions (statements and loops) →
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
-import jinja2
 import sympy as sp
 
 from symgeo import __version__
 from symgeo.codegen.conditioning import keeps_its_digits
 from symgeo.codegen.describe import conditions_text, describe
-from symgeo.codegen.fragments import LIBRARIES, TEMPLATES, fragment, plan
-from symgeo.codegen.functions import Function, wrapped
+from symgeo.codegen.fragments import LIBRARIES, fragment, plan
+from symgeo.codegen.functions import Function
 from symgeo.codegen.kernels import Kernel, Kernels, surface_kernel
+from symgeo.codegen.rendering import render
 from symgeo.codegen.stitching import public_names, stitch
 from symgeo.proofs.hypotheses import require_sound
 from symgeo.symbolic.conjugate import conjugate_by_structure
@@ -111,11 +108,6 @@ def as_function(kernel: Kernel, potential: Potential) -> Function:
     return Function(kernel, names, constants)
 
 
-def render(template: str, **values: Any) -> str:
-    """Fill in one of the Jinja templates."""
-    return _environment().get_template(template).render(**values)
-
-
 def _parameters(potential: Potential) -> dict[sp.Symbol, list[float] | None]:
     known = {s: list(map(float, v)) for s, v in potential.domain.constants if isinstance(s, Entry)}
     return {**dict.fromkeys(potential.parameters), **known}
@@ -191,41 +183,3 @@ def _tables(geometry: Manifold, sides: list[_Side], compiled: tuple[str, ...]) -
         sides=sides,
         compiled=compiled,
     )
-
-
-def _literal(value: Any, indent: int = 0) -> str:
-    """A Python literal that fits the line length."""
-    margin = " " * (indent + 4)
-    if isinstance(value, str):
-        pieces = [
-            json.dumps(value[i : i + 40], ensure_ascii=False) for i in range(0, len(value), 40)
-        ]
-        return (
-            pieces[0]
-            if len(pieces) == 1
-            else "(\n" + "".join(f"{margin}{p}\n" for p in pieces) + margin[4:] + ")"
-        )
-    if not isinstance(value, dict | list | tuple):
-        return repr(value)
-    if isinstance(value, dict):
-        items = [f"{_literal(k)}: {_literal(v, indent + 4)}" for k, v in value.items()]
-    else:
-        items = [_literal(item, indent + 4) for item in value]
-    opening, closing = {dict: ("{", "}"), list: ("[", "]"), tuple: ("(", ")")}[type(value)]
-    if len(line := ", ".join(items)) < 50 and "\n" not in line:
-        return opening + line + closing
-    return opening + "\n" + "".join(f"{margin}{item},\n" for item in items) + margin[4:] + closing
-
-
-@cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["literal"] = _literal
-    environment.globals["wrapped"] = wrapped
-    return environment

@@ -23,11 +23,12 @@ _PUBLIC = (
 )
 _SOLVERS = (
     *("arguments", "newton", "local", "sides", "implicit", "inversion", "walls", "projection"),
-    *("sweep", "rows", "descent", "centre", "subspace", "starts"),
+    *("sweep", "tasks", "rows", "survey", "descent", "centre", "tangent", "subspace"),
+    *("starts", "axes"),
 )
 _LANES = (
     *("lanes", "lane_memory", "lane_functions", "lane_products", "lane_algebra", "lane_steps"),
-    *("compiled formulas", "compiled"),
+    *("lane_pairs", "compiled formulas", "compiled"),
 )
 
 

@@ -28,12 +28,19 @@ class _Term(NamedTuple):
 
 def by_composition(potential: Potential) -> list[Step] | None:
     """A proof that g is positive definite, or None."""
+    # The normal form splits the logarithm of a ratio, whose halves need not be concave.
+    normal = potential.domain.algebra.normal(potential.phi)
+    return _by_terms(potential, normal, False) or _by_terms(potential, potential.phi, True)
+
+
+def _by_terms(potential: Potential, phi: sp.Expr, constant_budgets: bool) -> list[Step] | None:
     domain, rules = potential.domain, _Rules(potential)
-    parts = distribute(domain.algebra.normal(potential.phi), lambda e: e.has(*potential.coords))
+    parts = distribute(phi, lambda e: e.has(*potential.coords))
     terms = {}
     for part, weight in parts.items():
         if part != 1:
-            if (term := rules.classify(weight, part)) is None:
+            term = rules.logarithms(weight, part) if constant_budgets else None
+            if (term := term or rules.classify(weight, part)) is None:
                 return None
             terms[weight * part] = term
     forms = [form for term in terms.values() for form in term.forms]
@@ -96,6 +103,17 @@ class _Rules:
         if (forms := self._concave(weight * part)) is not None:
             return _Term(None, forms, "built from concave functions")
         return None
+
+    def logarithms(self, weight: sp.Expr, part: sp.Expr) -> _Term | None:
+        """The total of log f over the entries, with f″ < 0. Each entry's budget is its weight."""
+        if not (isinstance(part, Total) and isinstance(entry := part.args[0], sp.log)):
+            return None
+        x = self._coords[0]
+        if entry.has(Total) or not self._domain.is_positive(weight):
+            return None
+        if self._domain.sign(entry.args[0].diff(x, 2)) != NEGATIVE:
+            return None
+        return _Term(total(weight), [x], "a sum of logarithms of a strictly concave function")
 
     def span(self, forms: list[sp.Expr], with_constant: bool) -> bool:
         """Whether only the zero vector leaves all the forms unchanged."""

@@ -1,0 +1,67 @@
+"""The metric at one point, and what it says of the geometry nearby."""
+
+import numpy as np
+
+from .results import _INF, Array
+from .sides import _Side
+
+
+class _Tangent:
+    """The metric at a point, as g = S (I + Qᵀ Λ Q) S with S diagonal and Q orthonormal."""
+
+    def __init__(self, side: _Side, point: Array) -> None:
+        near = side.local(point[:, None])
+        diagonal, factors, core = (
+            np.asarray(x)[..., 0] for x in (near.diagonal, near.factors, near.core)
+        )
+        self.gradient, self.scale = (
+            np.asarray(near.gradient)[:, 0],
+            np.sqrt(np.maximum(diagonal, 1e-280)),
+        )
+        self.value = float(near.value[0])
+        self.exists = bool(np.isfinite(self.value) and np.isfinite(factors / self.scale).all())
+        if self.exists:
+            q, r = np.linalg.qr((factors / self.scale).T)
+            values, vectors = np.linalg.eigh(r @ core @ r.T)
+            self.stiffness, self.axes = np.maximum(1.0 + values, 1e-14), (q @ vectors).T
+
+    def stretch(self, vectors: Array, factors: Array) -> Array:
+        """Multiply along each of the axes Q."""
+        return vectors + (vectors @ self.axes.T * (factors - 1.0)) @ self.axes
+
+    def whiten(self, vectors: Array) -> Array:
+        """Vectors in coordinates in which g is the identity."""
+        return self.stretch(vectors * self.scale, self.stiffness**0.5)
+
+    def whiten_covectors(self, covectors: Array) -> Array:
+        """The same for covectors."""
+        return self.stretch(covectors / self.scale, self.stiffness**-0.5)
+
+    def to_orthonormal(self, basis: Array) -> Array:
+        """The matrix that takes coordinates in a basis to coordinates in an orthonormal one."""
+        return np.transpose(np.linalg.qr(self.whiten(basis).T, mode="r"))
+
+    def colour(self, whitened: Array) -> Array:
+        """Undo `whiten`."""
+        return self.stretch(whitened, self.stiffness**-0.5) / self.scale
+
+
+def _apex(side: _Side, point: Array) -> Array | None:
+    """The point from which the metric's one soft direction radiates, if there is such a point."""
+    here = _Tangent(side, point)
+    if len(here.axes) > 1 or not here.stiffness[0] < 1.0:
+        return None
+    wave = np.cos(np.arange(side.size) * 2.0 + 1.0)
+    gap = 0.01 * wave / here.scale / np.linalg.norm(wave)
+    if not (there := _Tangent(side, point + gap)).exists:
+        return None
+    rays = np.column_stack([here.axes[0], -there.axes[0] / there.scale * here.scale])
+    lengths = np.linalg.lstsq(rays, gap * here.scale, rcond=1e-9)[0]
+    meet = np.abs(rays @ lengths - gap * here.scale).max() < 1e-9
+    return point + lengths[0] * here.axes[0] / here.scale if meet else None
+
+
+def _reach(side: _Side, point: Array) -> Array:
+    """How far each coordinate can move before its curvature changes by a factor of e³."""
+    rate = np.abs(np.asarray(side.stiffening(point)))
+    return np.where(rate > 0.0, 3.0 / rate, _INF)
