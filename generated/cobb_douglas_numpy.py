@@ -1087,7 +1087,7 @@ def primal_projection(
 
 
 # --------------------------------------------------------------------------------------------------
-# The dual foliation, bisectors and centroids.
+# The dual foliation: complements, mixed coordinates and the Pythagorean split.
 
 
 class MixedCoordinates(NamedTuple):
@@ -1216,6 +1216,10 @@ def pythagorean_split(
         found = dual_projection(to_dual(p, **parameters), point, vectors, **parameters)
     along = divergence(*((found.theta, q) if dual else (q, found.theta)), **parameters)
     return Split(*(_shaped(rows, shape) for rows in (along, found.divergence, found.theta)))
+
+
+# --------------------------------------------------------------------------------------------------
+# Bisectors and centroids.
 
 
 def bisector(theta_p: ArrayLike, theta_q: ArrayLike, dual: bool = False, **parameters: Any) -> Flat:

@@ -13,6 +13,7 @@ import sympy as sp
 from symgeo.codegen import cache
 from symgeo.codegen.driver import surface_source
 from symgeo.errors import FormulaError
+from symgeo.symbolic import sampling
 from symgeo.symbolic.declarations import Conditions, Expression, Names, Scope
 from symgeo.symbolic.definition import settle
 from symgeo.symbolic.printing import Typeset, latex, text
@@ -45,7 +46,9 @@ class Surface(Typeset):
     @cached_property
     def seeds(self) -> Any:
         """Values of u from which to start, shape (k, m)."""
-        points = itertools.islice(self._domain.points(spread=1.2), _SEEDS * len(self.coords))
+        points = itertools.islice(
+            sampling.points(self._domain, spread=1.2), _SEEDS * len(self.coords)
+        )
         return np.array([[float(point[u]) for u in self.coords] for point in points]).T
 
     def jet(self, u: Any) -> tuple[Any, Any, Any]:

@@ -179,6 +179,7 @@ def test_a_zero_is_replaced_below_the_least_value():
     model = sg.CompositionalPCA(2, zeros="replace")
     restored = model.inverse_transform(model.fit_transform(X))[1]
     assert 0 < restored[0] < 0.001
+    assert model.replacements_[0] == pytest.approx(0.00065)
     assert restored[1] / restored[2] == pytest.approx(3 / 7)
 
 

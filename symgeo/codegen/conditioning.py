@@ -10,6 +10,7 @@ from typing import Any
 import mpmath
 import sympy as sp
 
+from symgeo.symbolic import sampling
 from symgeo.symbolic.evaluation import UNDEFINED, Evaluator, Point, entries
 from symgeo.symbolic.potential import Potential
 
@@ -48,5 +49,5 @@ def _points(potential: Potential) -> Iterator[Point]:
             **point,
             **{s: point[s] * _SMALL for s in potential.parameters if potential.alpha.has(s)},
         }
-        if tiny != point and not potential.domain.violation(tiny):
+        if tiny != point and not sampling.violation(potential.domain, tiny):
             yield tiny

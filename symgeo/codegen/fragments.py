@@ -17,6 +17,7 @@ _PUBLIC = (
     "geodesics",
     "flats",
     "foliation",
+    "bisectors",
     "polytopes",
     "surfaces",
     "pca",

@@ -9,14 +9,13 @@ import sympy as sp
 
 from symgeo.codegen.nodes import Call, Group, Test, call, group
 from symgeo.errors import InputError
-from symgeo.symbolic.algebra import HYPERBOLIC
+from symgeo.symbolic.algebra import HYPERBOLIC, THROUGH_LOG
 from symgeo.symbolic.evaluation import evaluate
 from symgeo.symbolic.printing import text
 from symgeo.symbolic.rewriting import rebuild
 from symgeo.symbolic.vectors import Reduction, varies
 
 _FUNCTIONS = {"exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "erf", "erfc", "loggamma"}
-_THROUGH_LOG = (sp.asinh, sp.atanh)
 
 
 class Lowering:
@@ -76,7 +75,7 @@ class Lowering:
             return self._power(expr.base, expr.exp)
         if isinstance(expr, HYPERBOLIC):
             return self(expr.rewrite(sp.exp))
-        if isinstance(expr, _THROUGH_LOG):
+        if isinstance(expr, THROUGH_LOG):
             return self(expr.rewrite(sp.log))
         if isinstance(expr, sp.polygamma):
             return call("polygamma", expr.args[0], self(expr.args[1]))

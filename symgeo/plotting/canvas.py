@@ -65,7 +65,7 @@ class Canvas:
         placed = self.place(points, given)
         self.ax.scatter(*placed, **{"color": style.INK, "s": 22, "zorder": 3, **look})
         for name, point in zip(names, placed.T):
-            self.ax.text(*point, f"  {name}", va="bottom", zorder=4)
+            self.ax.text(*point, f"  {name}", va="bottom", **style.HALO)
 
     def segment(self, p: Any, q: Any, dual: bool, **look: Any) -> None:
         """The primal or the dual geodesic between two points θ."""
@@ -102,21 +102,13 @@ class Canvas:
     def finish(self) -> Any:
         """Add a legend with each label once, and return the axes."""
         handles, labels = self.ax.get_legend_handles_labels()
-        entries = dict(zip(labels, handles))
-        place = (
-            {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 2}
-            if self.space == "ternary"
-            else {}
-        )
-        if entries:
-            self.ax.legend(
-                entries.values(),
-                entries.keys(),
-                fontsize="small",
-                framealpha=0.9,
-                edgecolor="none",
-                **place,
-            )
+        # Under the axes it hides nothing, but only a layout engine makes room for it there.
+        place: dict[str, Any] = {"loc": "upper right" if self.space == "ternary" else "best"}
+        if self.ax.figure.canvas.figure.get_layout_engine():
+            place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4.5}
+            place["ncols"] = 2
+        if entries := dict(zip(labels, handles)):
+            self.ax.legend(entries.values(), entries, fontsize="small", edgecolor="none", **place)
         return self.ax
 
     def _label_corners(self, names: Sequence[str] | None) -> None:

@@ -1,7 +1,8 @@
 """Pictures that cover a region of a two-dimensional geometry.
 
 `window` is ((low, high), (low, high)) in θ. By default it is the part of the domain within 2.5
-of the origin, or of a point of the domain if that part is small.
+of the origin, or of a point of the domain if that part is small; on a ternary diagram, it is the
+whole triangle, except for `grid`.
 """
 
 from __future__ import annotations
@@ -34,7 +35,7 @@ def domain(
 def potential(
     geometry: Geometry, *, window: Window = None, space: Space = "theta", ax: Any = None
 ) -> Any:
-    """Level sets of φ over θ, or of ψ over η."""
+    """Level sets of φ over θ, or of ψ over η or a ternary diagram."""
     canvas = Canvas(geometry, space, ax)
     module, primal = canvas.module, space == "theta"
 
@@ -58,7 +59,7 @@ def grid(
     space: Space = "eta",
     ax: Any = None,
 ) -> Any:
-    """A square grid in θ, and how T bends it."""
+    """A square grid within the window, and how T bends it."""
     canvas = Canvas(geometry, space, ax)
     mesh = _mesh(_window(canvas, window), 20 * (lines + 1) + 1)[20:-20, 20:-20]
     for axis, (rows, look) in enumerate(((mesh, style.PRIMAL), (mesh.swapaxes(0, 1), style.DUAL))):
@@ -79,17 +80,36 @@ def ellipses(
 ) -> Any:
     """Circles of one small radius in the metric, around the points of a grid."""
     canvas = Canvas(geometry, space, ax)
-    mesh = _mesh(_window(canvas, window), count + 2)
-    centres = mesh[1:-1, 1:-1].reshape(-1, 2)
-    centres = centres[canvas.module.in_domain(centres)]
-    stiffness, axes = np.linalg.eigh(canvas.module.metric(centres))
-    radius = radius or 0.45 * (mesh[1, 1] - mesh[0, 0]).min() * np.sqrt(stiffness.min())
+    if space == "ternary" and window is None:
+        centres = _lattice(canvas, count + 2, 1.0)
+    else:
+        centres = _mesh(_window(canvas, window), count + 2)[1:-1, 1:-1].reshape(-1, 2)
+        centres = centres[canvas.module.in_domain(centres)]
     angles = np.linspace(0, 2 * np.pi, 60)
-    for centre, scales, turn in zip(centres, stiffness, axes):
-        circle = np.column_stack([np.cos(angles), np.sin(angles)]) * radius / np.sqrt(scales)
-        canvas.line(centre + circle @ turn.T, color=style.BLUE, linewidth=1.2)
+    factors = np.linalg.inv(np.linalg.cholesky(canvas.module.metric(centres)))
+    circles = np.column_stack([np.cos(angles), np.sin(angles)]) @ factors
+    radius = radius or _widest_radius(canvas, centres, circles)
+    for centre, circle in zip(centres, circles):
+        canvas.line(centre + radius * circle, color=style.BLUE, linewidth=1.2)
     canvas.dots(centres, s=3)
     return canvas.ax
+
+
+def _widest_radius(canvas: Canvas, centres: Array, circles: Array) -> float:
+    """The radius at which no ellipse, as it is drawn, reaches half way to another's centre."""
+    placed, small = canvas.place(centres).T, 1e-6
+    rims = canvas.place(centres[:, None] + small * circles).T.reshape(*circles.shape[:2], -1)
+    sizes = np.linalg.norm(rims - placed[:, None], axis=2).max(axis=1) / small
+    gaps = np.linalg.norm(placed[:, None] - placed, axis=2)
+    room = gaps.min(axis=1, where=gaps > 0, initial=np.inf)
+    return float(np.nanmin(np.append(0.42 * room / sizes, 0.3)))
+
+
+def _lattice(canvas: Canvas, steps: int, margin: float) -> Array:
+    """The θ of evenly spread compositions, the outermost being `margin` steps from the edge."""
+    i, j = np.tril_indices(steps)
+    shares = np.column_stack([steps - 1 - i, i - j, j]) + margin
+    return canvas.module.to_primal(canvas.parts.to_eta(shares, 0))
 
 
 def _mesh(window: Array, count: int) -> Array:
@@ -113,9 +133,13 @@ def _window(canvas: Canvas, window: Window) -> Array:
 
 def _fill(canvas: Canvas, window: Window, values: Any, **look: Any) -> Any:
     """Contours on triangles made in θ, so that the picture follows the map wherever it goes."""
-    mesh = _mesh(_window(canvas, window), 140).reshape(-1, 2)
-    theta = mesh[canvas.module.in_domain(mesh)]
-    placed, triangles = canvas.place(theta), Triangulation(theta[:, 0], theta[:, 1]).triangles
+    if canvas.space == "ternary" and window is None:
+        theta, triangles = _lattice(canvas, 140, 0.2), None
+    else:
+        mesh = _mesh(_window(canvas, window), 140).reshape(-1, 2)
+        theta = mesh[canvas.module.in_domain(mesh)]
+        triangles = Triangulation(theta[:, 0], theta[:, 1]).triangles
+    placed = canvas.place(theta)
     if canvas.space == "ternary":
         flat = canvas.ax.transProjection.transform(placed.T).T
         return Axes.tricontourf(

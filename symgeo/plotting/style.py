@@ -3,6 +3,7 @@
 from typing import Any
 
 import mpltern  # noqa: F401  (registers the "ternary" projection)
+from matplotlib.patheffects import withStroke
 
 BLUE, ORANGE, GREEN, GREY, INK = "#0072B2", "#D55E00", "#009E73", "#8C8C8C", "#1B1F24"
 COLOURS = (BLUE, ORANGE, GREEN, "#CC79A7", "#E69F00", "#56B4E9", INK, GREY)
@@ -12,6 +13,8 @@ MARKERS = "os^Dv<>P*X"
 PRIMAL: dict[str, Any] = {"color": BLUE, "linestyle": "-", "linewidth": 2}
 DUAL: dict[str, Any] = {"color": ORANGE, "linestyle": "--", "linewidth": 1.6}
 THIRD: dict[str, Any] = {"color": GREEN, "linestyle": "-.", "linewidth": 1.6}
+# Text that may fall on a line.
+HALO: dict[str, Any] = {"path_effects": [withStroke(linewidth=3, foreground="white")], "zorder": 4}
 
 
 def axes(ax: Any, projection: str | None = None) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from symgeo.symbolic import sampling
 from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.evaluation import UNDEFINED, Evaluator, Point, certain_sign, entries
 from symgeo.symbolic.vectors import LENGTH, Entry, spell_out
@@ -30,10 +31,10 @@ def candidates(domain: Domain, count: int) -> Iterator[Point]:
                 point[symbol] = (
                     (value,) * int(point[LENGTH]) if isinstance(symbol, Entry) else value
                 )
-            if not domain.violation(point):
+            if not sampling.violation(domain, point):
                 yield point
     for spread in (0.7, 1.5, 3.0, 6.0):
-        yield from itertools.islice(domain.points(spread), count // 4)
+        yield from itertools.islice(sampling.points(domain, spread), count // 4)
 
 
 def exact_signs(expr: sp.Expr, point: Point, domain: Domain) -> list[int | None]:

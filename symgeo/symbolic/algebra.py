@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable
 
 import sympy as sp
 
+from symgeo.symbolic.polynomials import TooLargeError
 from symgeo.symbolic.positivity import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Sign
-from symgeo.symbolic.rational import Powers, TooLargeError, factorize, product
+from symgeo.symbolic.rational import Powers, factorize, product
 from symgeo.symbolic.rewriting import (
     distribute,
     in_radicands,
@@ -27,7 +28,7 @@ from symgeo.symbolic.rewriting import (
 from symgeo.symbolic.vectors import LENGTH, Entry, Total, varies
 
 HYPERBOLIC = (sp.sinh, sp.cosh, sp.tanh)
-_THROUGH_LOG = (sp.asinh, sp.atanh)
+THROUGH_LOG = (sp.asinh, sp.atanh)
 
 
 class Algebra:
@@ -133,7 +134,7 @@ class Algebra:
         return coefficient, oriented
 
     def _normalise(self, expr: sp.Expr) -> sp.Expr:
-        if isinstance(expr, HYPERBOLIC + _THROUGH_LOG):
+        if isinstance(expr, HYPERBOLIC + THROUGH_LOG):
             target = sp.exp if isinstance(expr, HYPERBOLIC) else sp.log
             argument = sp.Dummy(real=True)
             return self.normal(expr.func(argument).rewrite(target).subs(argument, expr.args[0]))

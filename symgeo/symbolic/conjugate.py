@@ -9,6 +9,7 @@ from functools import lru_cache
 
 import sympy as sp
 
+from symgeo.symbolic import sampling
 from symgeo.symbolic.domain import Domain, natural_conditions
 from symgeo.symbolic.equations import Equation, Solver
 from symgeo.symbolic.evaluation import UNDEFINED, Evaluator
@@ -69,7 +70,7 @@ class _Inversion:
         regular = domain.is_positive(potential.regularity)
         self._domain = domain if regular else domain.restricted([potential.regularity])
         self._samples: list[Evaluator] = []
-        for point in [*domain.samples, *itertools.islice(domain.points(spread=1.2), 10)]:
+        for point in [*domain.samples, *itertools.islice(sampling.points(domain, spread=1.2), 10)]:
             sample = Evaluator(point)
             try:
                 sample.define(dict(zip(self._dual.coords, potential.eta)))

@@ -10,6 +10,7 @@ from typing import Any
 import sympy as sp
 
 from symgeo.errors import FormulaError
+from symgeo.symbolic import sampling
 from symgeo.symbolic.declarations import Conditions, Expression, Names, Parameters, Scope
 from symgeo.symbolic.domain import Domain, natural_conditions
 from symgeo.symbolic.evaluation import UNDEFINED, entries, evaluate
@@ -106,13 +107,13 @@ def _require_convex(domain: Domain, space: Space) -> None:
     )
     if next(curved, None) is None:
         return
-    points = list(itertools.islice(domain.points(spread=1), 18))
+    points = list(itertools.islice(sampling.points(domain, spread=1), 18))
     for first, second in itertools.combinations(points, 2):
         other = {**first, **{x: second[x] for x in space.coords}}
-        if first[LENGTH] != second[LENGTH] or domain.violation(other):
+        if first[LENGTH] != second[LENGTH] or sampling.violation(domain, other):
             continue
         middle = {**first, **{x: _halfway(first[x], other[x]) for x in space.coords}}
-        if domain.violation(middle):
+        if sampling.violation(domain, middle):
             a, b = (
                 ", ".join(f"{x} = {point[x]}" for x in space.coords) for point in (first, other)
             )
@@ -181,7 +182,7 @@ def _exclude_poles(expr: sp.Expr, domain: Domain, coords: Sequence[sp.Symbol]) -
 
 def _sampled_signs(expr: sp.Expr, domain: Domain) -> set[int]:
     signs = set()
-    for _, point in zip(range(40), domain.points(spread=2)):
+    for _, point in zip(range(40), sampling.points(domain, spread=2)):
         try:
             signs |= {(value > 0) - (value < 0) for value in entries(evaluate(expr, point))}
         except UNDEFINED:

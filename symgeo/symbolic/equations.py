@@ -13,8 +13,8 @@ import sympy as sp
 
 from symgeo.symbolic.algebra import Algebra
 from symgeo.symbolic.evaluation import UNDEFINED, Evaluator, entries
+from symgeo.symbolic.polynomials import TooLargeError
 from symgeo.symbolic.positivity import NEGATIVE, POSITIVE, UNKNOWN, Sign
-from symgeo.symbolic.rational import TooLargeError
 from symgeo.symbolic.rewriting import distribute, merge_powers, size
 
 Equation = tuple[sp.Expr, sp.Expr]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import sympy as sp
 from sympy.polys.rings import PolyElement
 
-from symgeo.symbolic.rational import TooLargeError, expand, split
+from symgeo.symbolic.polynomials import TooLargeError, expand, split
 
 Sign = frozenset[int]
 """The values that sign(x) may take."""

@@ -9,7 +9,8 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symgeo.symbolic.rational import Powers, TooLargeError, factorize, product
+from symgeo.symbolic.polynomials import TooLargeError
+from symgeo.symbolic.rational import Powers, factorize, product
 from symgeo.symbolic.vectors import Total, varies
 
 _MAX_SUMMANDS = 200

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import sympy as sp
 
 from symgeo.symbolic.algebra import Algebra
+from symgeo.symbolic.polynomials import TooLargeError, expand
 from symgeo.symbolic.positivity import (
     NEGATIVE,
     NONNEGATIVE,
@@ -22,7 +23,7 @@ from symgeo.symbolic.positivity import (
     sign_of_product,
     sign_of_sum,
 )
-from symgeo.symbolic.rational import Field, TooLargeError, expand
+from symgeo.symbolic.rational import Field
 from symgeo.symbolic.vectors import LENGTH, Total, varies
 
 _SIGN_OF_ARGUMENT = (
