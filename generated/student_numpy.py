@@ -1614,7 +1614,7 @@ def primal_projection_on_surface(
 
 _MAX_ITER = 2000
 # The shares of `Pull` that are tried in turn, until a fit converges.
-_PULLS = (0.0, 1e-6, 1e-4, 1e-2)
+_PULLS = (0.0, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2)
 
 
 class PCAFit(NamedTuple):
@@ -2399,9 +2399,9 @@ class _Side:
         """Minimise c(x, target) − φ(x) over x = frame[0] + u @ frame[1:]."""
         return _search_flat(self, targets, frame, hints, limits)
 
-    def search_inverse(self, targets: Array, limits: _Limits) -> _Found:
+    def search_inverse(self, targets: Array, start: _Start, limits: _Limits) -> _Found:
         """Minimise the same over all x."""
-        return _search_inverse(self, targets, self.start, limits)
+        return _search_inverse(self, targets, start, limits)
 
     def sweep(
         self, targets: Array, weights: Array, frame: Array, hints: Array, limits: _Limits
@@ -2494,6 +2494,8 @@ class _ImplicitSide(_Side):
 # --------------------------------------------------------------------------------------------------
 # T⁻¹(η) as the minimum of c(θ, η) − φ(θ), whose value is ψ(η).
 
+_AIDED_STEPS = 16
+
 
 def _inversion_step(
     alpha: Array, local: Callable[[Array], _Local], point: Array, target: Array
@@ -2519,7 +2521,6 @@ class _Start(NamedTuple):
     image: Array
     softness: Array  # −dθ/dη
     bend: Array  # Half the rate at which the softness grows.
-    value: Array  # φ
 
 
 def _start(side: _Side) -> _Start:
@@ -2527,7 +2528,7 @@ def _start(side: _Side) -> _Start:
     near, image = side.local(point[:, None]), side.kernel("map", point[:, None])[0][:, 0]
     softness = 1.0 / ((1.0 + side.alpha * point @ image) * near.diagonal[:, 0])
     bend = -0.5 * side.stiffening(point)
-    return _Start(point, image, softness, xp.where(xp.isfinite(bend), bend, 0.0), near.value[0])
+    return _Start(point, image, softness, xp.where(xp.isfinite(bend), bend, 0.0))
 
 
 @_portable
@@ -2539,30 +2540,38 @@ def _first_step(gap: Array, softness: Array, bend: Array) -> Array:
 
 @_staged
 def _search_inverse(side: _Side, targets: Array, start: _Start, limits: _Limits) -> _Found:
-    columns, (point, image, softness, bend) = _columns(targets), (x[:, None] for x in start[:4])
-    points, search = _minimise(
-        partial(_inversion_step, side.alpha, side.local),
+    columns, (point, image, softness, bend) = _columns(targets), (x[:, None] for x in start)
+    evaluate = partial(_inversion_step, side.alpha, side.local)
+    starts, hints = (
         xp.broadcast_to(point, columns.shape),
         _first_step(image - columns, softness, bend),
-        (columns,),
-        limits,
-        _pairing(side.alpha, (point * columns).sum(axis=0)) - start.value,
     )
+    points, search = _minimise(evaluate, starts, hints, (columns,), limits)
     return _Found(
         points.T, points.T, search.status, search.value, search.magnitude, search.decrement
     )
 
 
+def _invert(side: _Side, targets: Array, limits: _Limits) -> _Found:
+    """Coupled coordinates can make the model's step worse than none, so it gets a short trial."""
+    start = side.start
+
+    def unaided(rows: Array) -> _Found:
+        return side.search_inverse(rows, start._replace(softness=0.0 * start.point), limits)
+
+    found = side.search_inverse(targets, start, _limits(_AIDED_STEPS))
+    return _Found(*_where_needed(found.status != _CONVERGED, unaided, (targets,), found))
+
+
 def _preimage(side: _Side, targets: Array) -> _Found:
     """The points that this side's map sends to the targets."""
-    found = side.search_inverse(targets, _limits())
-    step = partial(_inversion_step, side.alpha)
+    found, step = _invert(side, targets, _limits()), partial(_inversion_step, side.alpha)
     return _along_walls(side, step, lambda points: points, side.anchor, targets, found, _limits())
 
 
 def _quick_preimage(side: _Side, targets: Array) -> _Found:
     """The same for trial points, which are often outside, so that failure must be cheap."""
-    return side.search_inverse(targets, _limits(60))
+    return _invert(side, targets, _limits(60))
 
 
 # --------------------------------------------------------------------------------------------------

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .formulas import _COMPILED, _RANK
+from .inversion import _Start
 from .lane_algebra import _room
 from .lane_pairs import _PANEL, _all_pairs
 from .lanes import _LANES
@@ -63,10 +64,11 @@ class _CompiledSide(_Side):
         k = len(frame) - 1
         return self._search("search_flat", (targets, hints), self._flat(frame), k, limits)
 
-    def search_inverse(self, targets: Array, limits: _Limits) -> _Found:
+    def search_inverse(self, targets: Array, start: _Start, limits: _Limits) -> _Found:
         """Minimise the same over all x."""
-        start = *map(_frozen, self.start[:4]), float(self.start.value)
-        return self._search("search_inverse", (targets,), start, self.size, limits)
+        return self._search(
+            "search_inverse", (targets,), _frozen(np.array(start)), self.size, limits
+        )
 
     def sweep(
         self, targets: Array, weights: Array, frame: Array, hints: Array, limits: _Limits

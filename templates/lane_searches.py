@@ -87,19 +87,17 @@ def _SIDE_sweep(
 
 @_entry
 def _SIDE_search_inverse(
-    rows: tuple[Array], first: Any, problem: Any, found: Any, work: Array
+    rows: tuple[Array], model: Array, problem: Any, found: Any, work: Array
 ) -> None:
     (targets,), (parameters, alpha), limits = rows, problem[:2], _Limits(*problem[2])
     count, d = len(targets), _WIDTH or targets.shape[1]
-    point, image, softness, bends, at_point = first
     space = _divide(work, d, d, _SIDE_RANK, _SIDE_SCRATCH)
     for start in range(0, count, _LANES):
         row, bend = min(start, count - _LANES), _spread(0.0)
         _take(_at(targets, row * d), d, space.target)
         for i in range(d):
-            space.current[i] = _spread(point[i])
-            space.step[i] = _first_step(image[i] - space.target[i], softness[i], bends[i])
-        ceiling = _pairing(alpha, _inner(space.current, space.target, d)) - at_point
+            space.current[i] = _spread(model[0, i])
+            space.step[i] = _first_step(model[1, i] - space.target[i], model[2, i], model[3, i])
         search = _begin(bend)
         while _any(search.status == _RUNNING):
             reach = _move(space, d, _fraction(search.length, bend))
@@ -111,8 +109,7 @@ def _SIDE_search_inverse(
             decrement = stride = rise = _spread(0.0)
             if _any((search.status == _RUNNING) & ~_is_last_step(search, limits)):
                 decrement, stride, rise = _step_in_space(space, d, _SIDE_RANK, scale)
-            magnitude += _absolute(cost)
-            trial = _under(ceiling, search, cost - value, magnitude), magnitude, decrement, stride
+            trial = cost - value, _absolute(cost) + magnitude, decrement, stride
             search, accepted = _judge(search, trial, reach, limits)
             bend = _where(accepted, alpha * rise, bend)
             _keep(space, d, accepted)

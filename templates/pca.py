@@ -22,7 +22,7 @@ from .tasks import _BOUNDARY_PULL, Pull
 
 _MAX_ITER = 2000
 # The shares of `Pull` that are tried in turn, until a fit converges.
-_PULLS = (0.0, 1e-6, 1e-4, 1e-2)
+_PULLS = (0.0, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2)
 
 
 class PCAFit(NamedTuple):

@@ -79,9 +79,9 @@ class _Side:
         """Minimise c(x, target) − φ(x) over x = frame[0] + u @ frame[1:]."""
         return _search_flat(self, targets, frame, hints, limits)
 
-    def search_inverse(self, targets: Array, limits: _Limits) -> _Found:
+    def search_inverse(self, targets: Array, start: _Start, limits: _Limits) -> _Found:
         """Minimise the same over all x."""
-        return _search_inverse(self, targets, self.start, limits)
+        return _search_inverse(self, targets, start, limits)
 
     def sweep(
         self, targets: Array, weights: Array, frame: Array, hints: Array, limits: _Limits

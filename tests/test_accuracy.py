@@ -79,3 +79,14 @@ def test_dual_geometry_with_no_closed_form(backend):
     )
     with pytest.raises(sg.DomainError, match="row 1"):
         module.potential([eta, [-1.0, 1.0]])
+
+
+@pytest.mark.parametrize(
+    "formula", ["-cosh(x) - x^4 - cosh(y)", "-log(1 + exp(x) + exp(2*y) + exp(-x - y))"]
+)
+def test_inversion_survives_a_poor_first_step(formula, backend, rng):
+    module, theta = (
+        sg.Geometry(formula, "x y", alpha=0).compile(backend),
+        rng.uniform(-5, 5, (300, 2)),
+    )
+    assert_allclose(module.to_primal(module.to_dual(theta)), theta, atol=1e-7)

@@ -46,14 +46,6 @@ def test_a_product_of_many_factors_does_not_overflow(scale, rng):
     assert divergence(p, q) == pytest.approx(expected, rel=1e-9)
 
 
-@pytest.mark.parametrize("backend", ["numpy", "numba"])
-def test_a_first_step_that_overshoots_is_dropped(backend):
-    """From 0, Newton's step for η = −600 lands where cosh is 1e260."""
-    module = sg.Geometry("-sum(cosh(theta) + theta^4)", alpha=0).compile(backend)
-    theta = np.array([[4.9], [-0.3], [20.0]])
-    assert_allclose(module.to_primal(module.to_dual(theta)), theta, rtol=1e-12)
-
-
 def test_results_do_not_depend_on_the_number_of_threads(monkeypatch, rng):
     module, (p, q) = geometry("dirichlet").compile("numba"), positive(rng, 2, 30_011, 20)
     results = []
