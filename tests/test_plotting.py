@@ -1,4 +1,5 @@
 import io
+import itertools
 
 import numpy as np
 import pytest
@@ -39,6 +40,15 @@ def test_each_picture_draws_in_each_space(picture, name, space):
     for ax in np.atleast_1d(drawn):
         assert ax.lines or ax.collections
     ax.figure.savefig(io.BytesIO(), dpi=20)
+
+
+@pytest.mark.parametrize("space", ["theta", "eta", "ternary"])
+def test_ellipses_do_not_touch(space):
+    outlines = [
+        line.get_path() for line in plotting.ellipses(geometry("dirichlet"), space=space).lines
+    ]
+    assert len(outlines) == 36
+    assert not any(a.intersects_path(b) for a, b in itertools.combinations(outlines, 2))
 
 
 def test_balls_and_triangles_are_right():

@@ -125,6 +125,13 @@ def test_logarithms_of_a_concave_function(entry, weight, status):
     assert geometry.verify("concavity")["concavity"].status == status
 
 
+def test_errors_point_to_a_missing_declaration():
+    with pytest.raises(sg.FormulaError, match="without coords"):
+        sg.Geometry("log(x)/2", alpha=1)
+    with pytest.raises(sg.HypothesisError, match="say so in the domain"):
+        sg.Geometry("sum(w*log(theta))", alpha=0, parameters="w[]").compile()
+
+
 def test_a_hypothesis_can_depend_on_the_dimension():
     third = sg.Geometry("sum(log(theta))/3", alpha=1)
     assert [bool(g.verify("concavity")) for g in (third, third.at(2), third.at(3))] == [

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import MaxNLocator
 
 from symgeo.analysis.pca import PCA
 from symgeo.errors import InputError
@@ -38,7 +39,9 @@ def scores(values: Any, X: Any = None, *, labels: Any = None, ax: Any = None) ->
         raise InputError(f"there are {len(x)} rows, but {len(given)} labels")
     numeric = pd.to_numeric(given, errors="coerce")
     if numeric.notna().all() and numeric.nunique() > _MOST_GROUPS:
-        ax.figure.colorbar(ax.scatter(x, y, c=numeric, cmap="viridis", **look), ax=ax, label=title)
+        dots = ax.scatter(x, y, c=numeric, cmap="viridis", **look)
+        ticks = MaxNLocator(6, integer=bool((numeric % 1 == 0).all()))
+        ax.figure.colorbar(dots, ax=ax, label=title, ticks=ticks)
         return ax
     groups = given.astype(str).value_counts().index[:_MOST_GROUPS]
     if (rest := ~given.astype(str).isin(groups).to_numpy()).any():

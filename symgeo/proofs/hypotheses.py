@@ -192,6 +192,8 @@ def _refute_concavity(potential: Potential, effort: int) -> tuple[Verdict | None
             vector,
         )
     ]
+    if set(potential.parameters) - potential.alpha.free_symbols:
+        steps.append(noted("if the parameters cannot take these values, say so in the domain."))
     if Evaluator(point)(bend) > 0:
         steps.append(
             noted(

@@ -240,7 +240,8 @@ class Formula:
     def _symbol(self, node: ast.Name) -> sp.Expr:
         name = self._spelling(node)
         if name not in self._symbols and name != "pi":
-            hint = _suggestion(name, list(self._symbols))
+            unnamed = "; without coords, the coordinates are the vector theta" * self._sums
+            hint = _suggestion(name, list(self._symbols)) or unnamed
             self._fail(f"{name!r} is not declared as a coordinate or a parameter{hint}", node)
         return self._symbols.get(name, sp.pi)
 
