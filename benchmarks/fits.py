@@ -75,7 +75,7 @@ def at_scale(scale):
             ("`divergence`", lambda: module.divergence(p, q)),
             ("`dual_projection`", lambda: module.dual_projection(p, *flat)),
         ):
-            seconds = best(call, 0.1)
+            seconds = best(call, 2)
             row(
                 work,
                 f"{len(p):,} × {d}",

@@ -2826,6 +2826,11 @@ class _Sums(NamedTuple):
     curvature: Array  # (pairs a <= b, d): Σ z_a z_b times the diagonal part of the metric
 
 
+def _totals(found: _Found, weights: Array) -> Array:
+    value = xp.where(found.status == _MISSES_DOMAIN, 0.0, found.value)
+    return xp.array([(weights * value).sum(), (weights * found.magnitude).sum()])
+
+
 @_staged
 def _sweep_block(
     side: _Side, targets: Array, weights: Array, frame: Array, hints: Array, limits: _Limits
@@ -2840,7 +2845,7 @@ def _sweep_block(
     return _Sums(
         found.coordinates,
         found.status,
-        xp.where(reached, xp.stack([found.value, found.magnitude]), 0.0) @ weights,
+        _totals(found, weights),
         products[: len(frame)] @ xp.where(reached, residual, 0.0).T,
         products @ xp.where(reached, near.diagonal, 0.0).T,
     )
@@ -3703,18 +3708,6 @@ def _lane_numbers(_: Any) -> Any:
     return _lanes(), lambda *_: _DOUBLES([float(lane) for lane in range(_LANES)])
 
 
-@intrinsic
-def _add_lanes(_: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        total = args[0]
-        while half := total.type.count // 2:
-            picks = (ir.VectorType(_INDEX, half)(list(range(k, k + half))) for k in (0, half))
-            total = builder.fadd(*(builder.shuffle_vector(total, total, pick) for pick in picks))
-        return builder.extract_element(total, _INDEX(0))
-
-    return types.float64(_lanes), emit
-
-
 # --------------------------------------------------------------------------------------------------
 # Between arrays and lanes. A tile is a run of lane values: one for each column of some rows.
 
@@ -4537,71 +4530,50 @@ def _primal_close_divergence_rows(
 # Entries take plain tuples: Numba tells named ones apart by name, which other modules share.
 
 
-@_portable
-def _primal_descend(
-    space: _Space, rows: tuple[Array, Array, int], flat: _Flat, problem: Any
-) -> tuple[Any, Any]:
-    """Project one tile, leaving `space` as at the points found. Return the search, and 1/Π."""
-    (targets, hints, row), (parameters, alpha), limits = rows, problem[:2], _Limits(*problem[2])
-    k, d, bend = hints.shape[1], _WIDTH or targets.shape[1], _spread(0.0)
-    _take(_at(targets, row * d), d, space.target)
-    _take(_at(hints, row * k), k, space.step)
-    _products(_at(flat.frame, 0), (k + 1, d), space.target, _skip(space.pull, -1), False)
-    space.moved[-1] = _spread(1.0)
-    for a in range(k):
-        space.current[a] = bend
-    search, ceiling = _begin(bend), _spread(_INF)
-    if limits.unhinted > -_INF:
-        ceiling = _pairing(alpha, space.pull[-1]) - limits.unhinted
-    while True:
-        reach = _move(space, k, _fraction(search.length, bend))
-        _products(_at(flat.columns, 0), (d, k + 1), _skip(space.moved, -1), space.point, False)
-        value, magnitude = _primal_local_lanes(space, d, parameters)
-        product = space.pull[-1] + _inner(space.moved, space.pull, k)
-        cost, scale = _pairing(alpha, product), 1.0 / (1.0 + alpha * product)
-        running = search.status == _RUNNING
-        decrement = stride = rise = _spread(0.0)
-        if _any(running & ~_is_last_step(search, limits)):
-            decrement, stride, rise = _step_on_flat(space, flat, d, _primal_RANK, scale)
-        magnitude += _absolute(cost)
-        trial = _under(ceiling, search, cost - value, magnitude), magnitude, decrement, stride
-        search, accepted = _judge(search, trial, reach, limits)
-        bend = _where(accepted, alpha * rise, bend)
-        _keep(space, k, accepted)
-        if not _any((search.status == _RUNNING) | (running & ~accepted)):
-            return search, scale
-
-
 @_entry
 def _primal_search_flat(
-    rows: tuple[Array, Array], flat: Any, problem: Any, found: Any, work: Array
+    rows: tuple[Array, Array], where: Any, problem: Any, found: Any, work: Array
 ) -> None:
-    (targets, hints), (count, k) = rows, rows[1].shape
-    space = _divide(work, _WIDTH or targets.shape[1], k, _primal_RANK, _primal_SCRATCH)
-    for start in range(0, count, _LANES):
-        row = min(start, count - _LANES)
-        search, _ = _primal_descend(space, (targets, hints, row), _Flat(*flat), problem)
-        _save(_Found(*found), row, space.current, space.point, search)
-
-
-@_entry
-def _primal_sweep(
-    rows: tuple[Array, Array, Array], flat: Any, problem: Any, results: Any, work: Array
-) -> None:
-    (targets, hints, weights), (count, k) = rows, rows[1].shape
-    (coordinates, status, totals, sums), d = results, _WIDTH or targets.shape[1]
+    """Project rows on a flat. If `sums` is not empty, add to it what a step of the flat needs."""
+    (targets, hints), (parameters, alpha), limits = rows, problem[:2], _Limits(*problem[2])
+    (count, k), d, zero = hints.shape, _WIDTH or targets.shape[1], _spread(0.0)
+    flat, (weights, sums) = _Flat(*where[:3]), where[3:]
     space = _divide(work, d, k, _primal_RANK, _primal_SCRATCH)
+    space.moved[-1] = _spread(1.0)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
-        search, scale = _primal_descend(space, (targets, hints, row), _Flat(*flat), problem)
-        # The last tile overlaps the one before it, whose rows must not count twice.
-        counts = (_lane_numbers() >= start - row) & ~(search.status == _MISSES_DOMAIN)
-        weight = _where(counts, _load(weights, row), 0.0)
-        totals[0] += _add_lanes(_where(counts, weight * search.value, 0.0))
-        totals[1] += _add_lanes(weight * search.magnitude)
-        _store(status, row, search.status)
-        _put(_at(coordinates, row * k), k, space.current)
-        _add_sums(space, (d, k, _primal_RANK), weight, scale, _tiles(sums))
+        _take(_at(targets, row * d), d, space.target)
+        _take(_at(hints, row * k), k, space.step)
+        _products(_at(flat.frame, 0), (k + 1, d), space.target, _skip(space.pull, -1), False)
+        for a in range(k):
+            space.current[a] = zero
+        search, ceiling, bend = _begin(zero), _spread(_INF), zero
+        if limits.unhinted > -_INF:
+            ceiling = _pairing(alpha, space.pull[-1]) - limits.unhinted
+        while True:
+            reach = _move(space, k, _fraction(search.length, bend))
+            _products(_at(flat.columns, 0), (d, k + 1), _skip(space.moved, -1), space.point, False)
+            value, magnitude = _primal_local_lanes(space, d, parameters)
+            product = space.pull[-1] + _inner(space.moved, space.pull, k)
+            cost, scale = _pairing(alpha, product), 1.0 / (1.0 + alpha * product)
+            running = search.status == _RUNNING
+            decrement = stride = rise = zero
+            if _any(running & ~_is_last_step(search, limits)):
+                decrement, stride, rise = _step_on_flat(space, flat, d, _primal_RANK, scale)
+            magnitude += _absolute(cost)
+            trial = _under(ceiling, search, cost - value, magnitude), magnitude, decrement, stride
+            search, accepted = _judge(search, trial, reach, limits)
+            bend = _where(accepted, alpha * rise, bend)
+            _keep(space, k, accepted)
+            # A row that ended on a rejected trial needs one more round, to restore its point.
+            if not _any((search.status == _RUNNING) | (running & ~accepted)):
+                break
+        _save(_Found(*found), row, space.current, space.point, search)
+        if len(sums):
+            # The last tile overlaps the one before it, whose rows must not count twice.
+            counts = (_lane_numbers() >= start - row) & ~(search.status == _MISSES_DOMAIN)
+            weight = _where(counts, _load(weights, row), 0.0)
+            _add_sums(space, (d, k, _primal_RANK), weight, scale, _tiles(sums))
 
 
 # --------------------------------------------------------------------------------------------------
@@ -4867,71 +4839,50 @@ def _dual_close_divergence_rows(
 # Entries take plain tuples: Numba tells named ones apart by name, which other modules share.
 
 
-@_portable
-def _dual_descend(
-    space: _Space, rows: tuple[Array, Array, int], flat: _Flat, problem: Any
-) -> tuple[Any, Any]:
-    """Project one tile, leaving `space` as at the points found. Return the search, and 1/Π."""
-    (targets, hints, row), (parameters, alpha), limits = rows, problem[:2], _Limits(*problem[2])
-    k, d, bend = hints.shape[1], _WIDTH or targets.shape[1], _spread(0.0)
-    _take(_at(targets, row * d), d, space.target)
-    _take(_at(hints, row * k), k, space.step)
-    _products(_at(flat.frame, 0), (k + 1, d), space.target, _skip(space.pull, -1), False)
-    space.moved[-1] = _spread(1.0)
-    for a in range(k):
-        space.current[a] = bend
-    search, ceiling = _begin(bend), _spread(_INF)
-    if limits.unhinted > -_INF:
-        ceiling = _pairing(alpha, space.pull[-1]) - limits.unhinted
-    while True:
-        reach = _move(space, k, _fraction(search.length, bend))
-        _products(_at(flat.columns, 0), (d, k + 1), _skip(space.moved, -1), space.point, False)
-        value, magnitude = _dual_local_lanes(space, d, parameters)
-        product = space.pull[-1] + _inner(space.moved, space.pull, k)
-        cost, scale = _pairing(alpha, product), 1.0 / (1.0 + alpha * product)
-        running = search.status == _RUNNING
-        decrement = stride = rise = _spread(0.0)
-        if _any(running & ~_is_last_step(search, limits)):
-            decrement, stride, rise = _step_on_flat(space, flat, d, _dual_RANK, scale)
-        magnitude += _absolute(cost)
-        trial = _under(ceiling, search, cost - value, magnitude), magnitude, decrement, stride
-        search, accepted = _judge(search, trial, reach, limits)
-        bend = _where(accepted, alpha * rise, bend)
-        _keep(space, k, accepted)
-        if not _any((search.status == _RUNNING) | (running & ~accepted)):
-            return search, scale
-
-
 @_entry
 def _dual_search_flat(
-    rows: tuple[Array, Array], flat: Any, problem: Any, found: Any, work: Array
+    rows: tuple[Array, Array], where: Any, problem: Any, found: Any, work: Array
 ) -> None:
-    (targets, hints), (count, k) = rows, rows[1].shape
-    space = _divide(work, _WIDTH or targets.shape[1], k, _dual_RANK, _dual_SCRATCH)
-    for start in range(0, count, _LANES):
-        row = min(start, count - _LANES)
-        search, _ = _dual_descend(space, (targets, hints, row), _Flat(*flat), problem)
-        _save(_Found(*found), row, space.current, space.point, search)
-
-
-@_entry
-def _dual_sweep(
-    rows: tuple[Array, Array, Array], flat: Any, problem: Any, results: Any, work: Array
-) -> None:
-    (targets, hints, weights), (count, k) = rows, rows[1].shape
-    (coordinates, status, totals, sums), d = results, _WIDTH or targets.shape[1]
+    """Project rows on a flat. If `sums` is not empty, add to it what a step of the flat needs."""
+    (targets, hints), (parameters, alpha), limits = rows, problem[:2], _Limits(*problem[2])
+    (count, k), d, zero = hints.shape, _WIDTH or targets.shape[1], _spread(0.0)
+    flat, (weights, sums) = _Flat(*where[:3]), where[3:]
     space = _divide(work, d, k, _dual_RANK, _dual_SCRATCH)
+    space.moved[-1] = _spread(1.0)
     for start in range(0, count, _LANES):
         row = min(start, count - _LANES)
-        search, scale = _dual_descend(space, (targets, hints, row), _Flat(*flat), problem)
-        # The last tile overlaps the one before it, whose rows must not count twice.
-        counts = (_lane_numbers() >= start - row) & ~(search.status == _MISSES_DOMAIN)
-        weight = _where(counts, _load(weights, row), 0.0)
-        totals[0] += _add_lanes(_where(counts, weight * search.value, 0.0))
-        totals[1] += _add_lanes(weight * search.magnitude)
-        _store(status, row, search.status)
-        _put(_at(coordinates, row * k), k, space.current)
-        _add_sums(space, (d, k, _dual_RANK), weight, scale, _tiles(sums))
+        _take(_at(targets, row * d), d, space.target)
+        _take(_at(hints, row * k), k, space.step)
+        _products(_at(flat.frame, 0), (k + 1, d), space.target, _skip(space.pull, -1), False)
+        for a in range(k):
+            space.current[a] = zero
+        search, ceiling, bend = _begin(zero), _spread(_INF), zero
+        if limits.unhinted > -_INF:
+            ceiling = _pairing(alpha, space.pull[-1]) - limits.unhinted
+        while True:
+            reach = _move(space, k, _fraction(search.length, bend))
+            _products(_at(flat.columns, 0), (d, k + 1), _skip(space.moved, -1), space.point, False)
+            value, magnitude = _dual_local_lanes(space, d, parameters)
+            product = space.pull[-1] + _inner(space.moved, space.pull, k)
+            cost, scale = _pairing(alpha, product), 1.0 / (1.0 + alpha * product)
+            running = search.status == _RUNNING
+            decrement = stride = rise = zero
+            if _any(running & ~_is_last_step(search, limits)):
+                decrement, stride, rise = _step_on_flat(space, flat, d, _dual_RANK, scale)
+            magnitude += _absolute(cost)
+            trial = _under(ceiling, search, cost - value, magnitude), magnitude, decrement, stride
+            search, accepted = _judge(search, trial, reach, limits)
+            bend = _where(accepted, alpha * rise, bend)
+            _keep(space, k, accepted)
+            # A row that ended on a rejected trial needs one more round, to restore its point.
+            if not _any((search.status == _RUNNING) | (running & ~accepted)):
+                break
+        _save(_Found(*found), row, space.current, space.point, search)
+        if len(sums):
+            # The last tile overlaps the one before it, whose rows must not count twice.
+            counts = (_lane_numbers() >= start - row) & ~(search.status == _MISSES_DOMAIN)
+            weight = _where(counts, _load(weights, row), 0.0)
+            _add_sums(space, (d, k, _dual_RANK), weight, scale, _tiles(sums))
 
 
 # --------------------------------------------------------------------------------------------------
@@ -4981,37 +4932,36 @@ class _CompiledSide(_Side):
 
     def search_flat(self, targets: Array, frame: Array, hints: Array, limits: _Limits) -> _Found:
         """Minimise c(x, target) − φ(x) over x = frame[0] + u @ frame[1:]."""
-        k = len(frame) - 1
-        return self._search("search_flat", (targets, hints), self._flat(frame), k, limits)
+        where, widths = (*self._flat(frame), np.empty(0), np.empty(0)), (len(frame) - 1, self.size)
+        return self._search("search_flat", (targets, hints), where, widths, limits)
 
     def search_inverse(self, targets: Array, start: _Start, limits: _Limits) -> _Found:
         """Minimise the same over all x."""
-        return self._search(
-            "search_inverse", (targets,), _frozen(np.array(start)), self.size, limits
-        )
+        model, widths = _frozen(np.array(start)), (self.size, self.size)
+        return self._search("search_inverse", (targets,), model, widths, limits)
 
     def sweep(
         self, targets: Array, weights: Array, frame: Array, hints: Array, limits: _Limits
     ) -> _Sums:
         """Project rows on a flat, and add up what a step of the flat needs."""
-        function, _, slots = _COMPILED[self.name, "sweep"]
-        (count, k), m = hints.shape, _RANK[self.name]
-        padded, pairs = max(count, _LANES), (k + 1) * (k + 2) // 2
-        coordinates, status, totals = np.empty((padded, k)), np.empty(padded), np.zeros(2)
-        sums = _work(-(-self.size // _LANES) * (k + pairs + 7))
+        k = len(frame) - 1
+        height = (k + 1) + (k + 1) * (k + 2) // 2 + 6  # `_products` overwrites 3 after each part.
+        sums = _work(-(-self.size // _LANES) * height)
         sums[:] = 0.0
-        if count < padded:
-            weights = np.append(weights, np.zeros(padded - count))
-        function(
-            (_filled(targets), _filled(hints), _frozen(weights)),
-            self._flat(frame),
-            self._problem(limits),
-            (coordinates, status, totals, sums),
-            _work(_room(self.size, k, m, slots, True)),
+        # Rows that only fill a tile have no weight.
+        padded = np.concatenate([weights, np.zeros(_LANES)])
+        where = *self._flat(frame), padded, sums
+        found = self._search(
+            "search_flat", (targets, hints), where, (k, 0), limits, on_threads=False
         )
-        table = sums.reshape(-1, k + pairs + 7, _LANES).swapaxes(0, 1).reshape(k + pairs + 7, -1)
-        gradient, curvature = table[: k + 1, : self.size], table[k + 4 : -3, : self.size]
-        return _Sums(coordinates[:count], status[:count], totals, gradient, curvature)
+        table = sums.reshape(-1, height, _LANES).swapaxes(0, 1).reshape(height, -1)[:, : self.size]
+        return _Sums(
+            found.coordinates,
+            found.status,
+            _totals(found, weights),
+            table[: k + 1],
+            table[k + 4 : -3],
+        )
 
     def pairwise(self, *terms: Array) -> tuple[Array, Array]:
         """The self-dual form of the divergence for all pairs, and which rows have a NaN."""
@@ -5036,18 +4986,27 @@ class _CompiledSide(_Side):
         _share(len(p), eta.shape[1], run)
         return result, cancels
 
-    def _search(self, name: str, rows: Any, where: Any, k: int, limits: _Limits) -> _Found:
+    def _search(
+        self,
+        name: str,
+        rows: Any,
+        where: Any,
+        widths: tuple[int, int],
+        limits: _Limits,
+        on_threads: bool = True,
+    ) -> _Found:
+        """`widths` has the number of unknowns, and of the coordinates to keep of each point."""
         function, _, slots = _COMPILED[self.name, name]
-        count, problem, m = len(rows[0]), self._problem(limits), _RANK[self.name]
-        padded = max(count, _LANES)
-        found = [np.empty(shape) for shape in ((padded, k), (padded, self.size), *[padded] * 4)]
-        room = _room(self.size, k, m, slots, name == "search_flat")
+        problem = self._table, float(self.alpha), tuple(map(float, limits))
+        count, padded = len(rows[0]), max(len(rows[0]), _LANES)
+        found = [np.empty(shape) for shape in (*((padded, w) for w in widths), *[padded] * 4)]
+        room = _room(self.size, widths[0], _RANK[self.name], slots, name == "search_flat")
 
         def run(block: slice) -> None:
             inputs = tuple(_filled(array[block]) for array in rows)
             function(inputs, where, problem, tuple(a[block] for a in found), _work(room))
 
-        _share(padded, 8 * self.size, run)
+        _share(padded, 8 * self.size * on_threads, run)
         return _Found(*(array[:count] for array in found))
 
     @cached_property
@@ -5057,9 +5016,6 @@ class _CompiledSide(_Side):
         for row, value in zip(table, self.parameters):
             row[:] = value.ravel()
         return table
-
-    def _problem(self, limits: _Limits) -> tuple[Any, ...]:
-        return self._table, float(self.alpha), tuple(map(float, limits))
 
     @staticmethod
     def _flat(frame: Array) -> tuple[Array, ...]:
@@ -5122,7 +5078,6 @@ _COMPILED = {
     ("primal", "divergence"): (_primal_divergence_rows, "s", 2),
     ("primal", "close_divergence"): (_primal_close_divergence_rows, "s", 2),
     ("primal", "search_flat"): (_primal_search_flat, "", _primal_SCRATCH),
-    ("primal", "sweep"): (_primal_sweep, "", _primal_SCRATCH),
     ("dual", "inside"): (_dual_inside_rows, "t", 1),
     ("dual", "value"): (_dual_value_rows, "st", 1),
     ("dual", "extended"): (_dual_extended_rows, "sss", 1),
@@ -5130,5 +5085,4 @@ _COMPILED = {
     ("dual", "divergence"): (_dual_divergence_rows, "s", 2),
     ("dual", "close_divergence"): (_dual_close_divergence_rows, "s", 2),
     ("dual", "search_flat"): (_dual_search_flat, "", _dual_SCRATCH),
-    ("dual", "sweep"): (_dual_sweep, "", _dual_SCRATCH),
 }

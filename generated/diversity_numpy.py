@@ -2742,6 +2742,11 @@ class _Sums(NamedTuple):
     curvature: Array  # (pairs a <= b, d): Σ z_a z_b times the diagonal part of the metric
 
 
+def _totals(found: _Found, weights: Array) -> Array:
+    value = xp.where(found.status == _MISSES_DOMAIN, 0.0, found.value)
+    return xp.array([(weights * value).sum(), (weights * found.magnitude).sum()])
+
+
 @_staged
 def _sweep_block(
     side: _Side, targets: Array, weights: Array, frame: Array, hints: Array, limits: _Limits
@@ -2756,7 +2761,7 @@ def _sweep_block(
     return _Sums(
         found.coordinates,
         found.status,
-        xp.where(reached, xp.stack([found.value, found.magnitude]), 0.0) @ weights,
+        _totals(found, weights),
         products[: len(frame)] @ xp.where(reached, residual, 0.0).T,
         products @ xp.where(reached, near.diagonal, 0.0).T,
     )

@@ -15,7 +15,7 @@ from .newton import _Found, _Limits
 from .parallel import _BLOCK_ENTRIES, _each, _threads
 from .results import Array
 from .sides import _Side
-from .sweep import _Sums
+from .sweep import _Sums, _totals
 
 
 def _frozen(array: Array) -> Array:
@@ -61,37 +61,36 @@ class _CompiledSide(_Side):
 
     def search_flat(self, targets: Array, frame: Array, hints: Array, limits: _Limits) -> _Found:
         """Minimise c(x, target) − φ(x) over x = frame[0] + u @ frame[1:]."""
-        k = len(frame) - 1
-        return self._search("search_flat", (targets, hints), self._flat(frame), k, limits)
+        where, widths = (*self._flat(frame), np.empty(0), np.empty(0)), (len(frame) - 1, self.size)
+        return self._search("search_flat", (targets, hints), where, widths, limits)
 
     def search_inverse(self, targets: Array, start: _Start, limits: _Limits) -> _Found:
         """Minimise the same over all x."""
-        return self._search(
-            "search_inverse", (targets,), _frozen(np.array(start)), self.size, limits
-        )
+        model, widths = _frozen(np.array(start)), (self.size, self.size)
+        return self._search("search_inverse", (targets,), model, widths, limits)
 
     def sweep(
         self, targets: Array, weights: Array, frame: Array, hints: Array, limits: _Limits
     ) -> _Sums:
         """Project rows on a flat, and add up what a step of the flat needs."""
-        function, _, slots = _COMPILED[self.name, "sweep"]
-        (count, k), m = hints.shape, _RANK[self.name]
-        padded, pairs = max(count, _LANES), (k + 1) * (k + 2) // 2
-        coordinates, status, totals = np.empty((padded, k)), np.empty(padded), np.zeros(2)
-        sums = _work(-(-self.size // _LANES) * (k + pairs + 7))
+        k = len(frame) - 1
+        height = (k + 1) + (k + 1) * (k + 2) // 2 + 6  # `_products` overwrites 3 after each part.
+        sums = _work(-(-self.size // _LANES) * height)
         sums[:] = 0.0
-        if count < padded:
-            weights = np.append(weights, np.zeros(padded - count))
-        function(
-            (_filled(targets), _filled(hints), _frozen(weights)),
-            self._flat(frame),
-            self._problem(limits),
-            (coordinates, status, totals, sums),
-            _work(_room(self.size, k, m, slots, True)),
+        # Rows that only fill a tile have no weight.
+        padded = np.concatenate([weights, np.zeros(_LANES)])
+        where = *self._flat(frame), padded, sums
+        found = self._search(
+            "search_flat", (targets, hints), where, (k, 0), limits, on_threads=False
         )
-        table = sums.reshape(-1, k + pairs + 7, _LANES).swapaxes(0, 1).reshape(k + pairs + 7, -1)
-        gradient, curvature = table[: k + 1, : self.size], table[k + 4 : -3, : self.size]
-        return _Sums(coordinates[:count], status[:count], totals, gradient, curvature)
+        table = sums.reshape(-1, height, _LANES).swapaxes(0, 1).reshape(height, -1)[:, : self.size]
+        return _Sums(
+            found.coordinates,
+            found.status,
+            _totals(found, weights),
+            table[: k + 1],
+            table[k + 4 : -3],
+        )
 
     def pairwise(self, *terms: Array) -> tuple[Array, Array]:
         """The self-dual form of the divergence for all pairs, and which rows have a NaN."""
@@ -116,18 +115,27 @@ class _CompiledSide(_Side):
         _share(len(p), eta.shape[1], run)
         return result, cancels
 
-    def _search(self, name: str, rows: Any, where: Any, k: int, limits: _Limits) -> _Found:
+    def _search(
+        self,
+        name: str,
+        rows: Any,
+        where: Any,
+        widths: tuple[int, int],
+        limits: _Limits,
+        on_threads: bool = True,
+    ) -> _Found:
+        """`widths` has the number of unknowns, and of the coordinates to keep of each point."""
         function, _, slots = _COMPILED[self.name, name]
-        count, problem, m = len(rows[0]), self._problem(limits), _RANK[self.name]
-        padded = max(count, _LANES)
-        found = [np.empty(shape) for shape in ((padded, k), (padded, self.size), *[padded] * 4)]
-        room = _room(self.size, k, m, slots, name == "search_flat")
+        problem = self._table, float(self.alpha), tuple(map(float, limits))
+        count, padded = len(rows[0]), max(len(rows[0]), _LANES)
+        found = [np.empty(shape) for shape in (*((padded, w) for w in widths), *[padded] * 4)]
+        room = _room(self.size, widths[0], _RANK[self.name], slots, name == "search_flat")
 
         def run(block: slice) -> None:
             inputs = tuple(_filled(array[block]) for array in rows)
             function(inputs, where, problem, tuple(a[block] for a in found), _work(room))
 
-        _share(padded, 8 * self.size, run)
+        _share(padded, 8 * self.size * on_threads, run)
         return _Found(*(array[:count] for array in found))
 
     @cached_property
@@ -137,9 +145,6 @@ class _CompiledSide(_Side):
         for row, value in zip(table, self.parameters):
             row[:] = value.ravel()
         return table
-
-    def _problem(self, limits: _Limits) -> tuple[Any, ...]:
-        return self._table, float(self.alpha), tuple(map(float, limits))
 
     @staticmethod
     def _flat(frame: Array) -> tuple[Array, ...]:

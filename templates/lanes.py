@@ -125,15 +125,3 @@ def _any(_: Any, mask: Any) -> Any:
 @intrinsic
 def _lane_numbers(_: Any) -> Any:
     return _lanes(), lambda *_: _DOUBLES([float(lane) for lane in range(_LANES)])
-
-
-@intrinsic
-def _add_lanes(_: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        total = args[0]
-        while half := total.type.count // 2:
-            picks = (ir.VectorType(_INDEX, half)(list(range(k, k + half))) for k in (0, half))
-            total = builder.fadd(*(builder.shuffle_vector(total, total, pick) for pick in picks))
-        return builder.extract_element(total, _INDEX(0))
-
-    return types.float64(_lanes), emit

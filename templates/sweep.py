@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .newton import _Limits
+from .newton import _Found, _Limits
 from .numpy_backend import _columns, _staged, xp
 from .projection import _search_flat
 from .results import _MISSES_DOMAIN, Array
@@ -21,6 +21,11 @@ class _Sums(NamedTuple):
     curvature: Array  # (pairs a <= b, d): Σ z_a z_b times the diagonal part of the metric
 
 
+def _totals(found: _Found, weights: Array) -> Array:
+    value = xp.where(found.status == _MISSES_DOMAIN, 0.0, found.value)
+    return xp.array([(weights * value).sum(), (weights * found.magnitude).sum()])
+
+
 @_staged
 def _sweep_block(
     side: _Side, targets: Array, weights: Array, frame: Array, hints: Array, limits: _Limits
@@ -35,7 +40,7 @@ def _sweep_block(
     return _Sums(
         found.coordinates,
         found.status,
-        xp.where(reached, xp.stack([found.value, found.magnitude]), 0.0) @ weights,
+        _totals(found, weights),
         products[: len(frame)] @ xp.where(reached, residual, 0.0).T,
         products @ xp.where(reached, near.diagonal, 0.0).T,
     )

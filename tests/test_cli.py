@@ -159,3 +159,10 @@ def with_column(name, values):
 def test_doubt_stops_with_the_option_to_add(read, content, message):
     with pytest.raises(sg.DataError, match=message):
         read(content)
+
+
+def test_a_numbered_group_is_not_taken_for_a_part(read):
+    content = "Site,sand,silt\n3,1.5,2\n3,4,5.5\n7,7.5,1\n7,2,8.5\n1,3,3\n"
+    with pytest.raises(sg.DataError, match="'Site' is an identifier"):
+        read(content)
+    assert read(content, columns=["Site,sand,silt"]).values.shape == (5, 3)

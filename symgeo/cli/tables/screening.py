@@ -10,9 +10,11 @@ import numpy as np
 from symgeo.analysis.blocks import Array
 
 _IDENTIFIER = re.compile(
-    r"(.*[ _.])?(id|code|index|nr|number|row|sample|group|year|day)\.?|column 1|unnamed.*|#",
+    r"(.*[ _.])?(id|code|index|nr|number|row|sample|group|year|month|week|day|date"
+    r"|site|station|location|plot|batch|rep|replicate|subject|treatment|class|type)\.?|#",
     re.IGNORECASE,
 )
+_UNNAMED = re.compile(r"column 1|unnamed.*", re.IGNORECASE)
 _SUMMARY = re.compile(r"(grand |sub)?(total|sum|mean|average)s?:?", re.IGNORECASE)
 _WHOLES = (1, 100, 1000, 1_000_000)
 
@@ -54,7 +56,7 @@ def _not_measured(column: Array, name: str, compositional: bool) -> str | None:
     distinct = whole and len(np.unique(column)) == len(column)
     if distinct and ((steps == 1).mean() > 0.7 or (steps == -1).all()):
         return "counts the rows"
-    if distinct and _IDENTIFIER.fullmatch(name):
+    if (whole and _IDENTIFIER.fullmatch(name)) or (distinct and _UNNAMED.fullmatch(name)):
         return "is an identifier"
     if compositional and column[0] and not steps.any():
         return "has the same value in every row"
