@@ -8,7 +8,7 @@ import pytest
 
 import symgeo as sg
 from symgeo.cli import main, outputs
-from symgeo.cli.tables import Layout, Selection, read_table
+from symgeo.cli.tables import Layout, Selection, numbers, read_table
 
 CLEAN = "site,sand,silt,clay\nÉa,1.5,2,3.25\nb,4,5.5,6\nc,7.5,1,9\nd,2,8.5,1\ne,3,3,4.5\n"
 VALUES = [[1.5, 2, 3.25], [4, 5.5, 6], [7.5, 1, 9], [2, 8.5, 1], [3, 3, 4.5]]
@@ -166,3 +166,12 @@ def test_a_numbered_group_is_not_taken_for_a_part(read):
     with pytest.raises(sg.DataError, match="'Site' is an identifier"):
         read(content)
     assert read(content, columns=["Site,sand,silt"]).values.shape == (5, 3)
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_the_quick_reading_of_numbers_agrees_with_the_full_one(mark, rng):
+    cells = ["".join(rng.choice(list("0123.,e-+_ "), rng.integers(6))) for _ in range(5000)]
+    quick = {cell: numbers.parse_plain([cell], mark) for cell in cells}
+    accepted = {cell: value[0] for cell, value in quick.items() if value is not None}
+    assert len(accepted) > 100
+    assert accepted == {cell: numbers.parse(cell, mark) for cell in accepted}

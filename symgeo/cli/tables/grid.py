@@ -118,10 +118,9 @@ def _sheet(path: Path, name: str | None) -> list[Line]:
 
 
 def _trimmed(cells: list[str]) -> list[str]:
-    clean = [
-        cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).strip()
-        for cell in cells
-    ]
+    if not "".join(cells).isascii():
+        cells = [unicodedata.normalize("NFC", cell) for cell in cells]
+    clean = list(map(str.strip, cells))
     while clean and not clean[-1]:
         clean.pop()
     return clean

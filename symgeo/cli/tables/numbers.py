@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
+import numpy as np
+
+from symgeo.analysis.blocks import Array
 from symgeo.errors import DataError
 
 _SPACING = str.maketrans(
@@ -39,24 +42,22 @@ def stands_for_a_number(cell: str) -> bool:
     return bool(_NOT_MEASURED.fullmatch(cell))
 
 
-def decimal_mark(cells: Iterable[str], separator: str | None) -> str:
+def decimal_mark(cells: Sequence[str], separator: str | None) -> str:
     """The mark that the numbers of a table use.
 
     Refuse to guess if 1,234 could be read both ways.
     """
-    distinct = dict.fromkeys(cells)
-    marked = [cell for cell in distinct if "," in cell or "." in cell]
-    if separator is None or (
-        not any("," in cell for cell in marked) and (separator == "," or not marked)
-    ):
+    text = "".join(cells)
+    if separator is None or ("," not in text and (separator == "," or "." not in text)):
         return "."
+    marked = [cell for cell in cells if "," in cell or "." in cell]
     for cell in filter(looks_numeric, marked):
         last = max(".,", key=cell.rfind)
         if cell.count(last) > 1:
             return "." if last == "," else ","
         if not _GROUPED[last].fullmatch(cell.rstrip(" %")):
             return last
-    if not any("," in cell for cell in marked) and not any(cell.isdigit() for cell in distinct):
+    if "," not in text and not any(map(str.isdigit, cells)):
         return "."
     raise DataError(
         f"{marked[0]} may be a decimal or a number of thousands; add --decimal . or --decimal ,"
@@ -70,3 +71,13 @@ def parse(cell: str, mark: str) -> float | None:
         return None
     digits = plain.replace(" ", "").replace("." if mark == "," else ",", "").replace(mark, ".")
     return float(digits) / (100 if cell.endswith("%") else 1)
+
+
+def parse_plain(cells: Sequence[str], mark: str) -> Array | None:
+    """What `parse` gives, many times faster, if every cell has only digits, signs and the mark."""
+    if re.search(rf"[^-+0-9eE{mark}]", "".join(cells)):
+        return None
+    try:
+        return np.array(cells if mark == "." else [c.replace(mark, ".") for c in cells], float)
+    except ValueError:
+        return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 import shlex
 import unicodedata
 from collections import Counter
@@ -128,6 +129,9 @@ def _rows_called(grid: Grid, word: str) -> list[int]:
 
 def _holds_numbers(column: tuple[str, ...]) -> bool:
     """Unless most cells are words, or codes with leading zeros, a bad cell is an error."""
+    for mark in ".,":
+        if mark in "".join(column) and numbers.parse_plain(column, mark) is not None:
+            return True
     counts = Counter(filter(None, column))
     numeric = [cell for cell in counts if numbers.looks_numeric(cell)]
     if all(map(str.isdecimal, numeric)) and any(
@@ -147,8 +151,11 @@ def _parse(
     mark: str | None,
     separator: str | None,
 ) -> Array:
-    codes, distinct = pd.factorize(np.array(columns, dtype=object).T.ravel())
-    mark = mark or numbers.decimal_mark(distinct, separator)
+    cells = list(itertools.chain.from_iterable(zip(*columns)))
+    mark = mark or numbers.decimal_mark(cells, separator)
+    if (plain := numbers.parse_plain(cells, mark)) is not None:
+        return plain.reshape(len(places), len(names))
+    codes, distinct = pd.factorize(np.array(cells, dtype=object))
     parsed = np.array([numbers.parse(cell, mark) for cell in distinct], dtype=float)
     values = parsed[codes].reshape(len(places), len(names))
     wrong, problem = np.isnan(values), "is not a number"
