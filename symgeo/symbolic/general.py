@@ -36,7 +36,7 @@ class Unspecified(Typeset):
             ("Ric", r"\mathrm{Ric}"), ("", "ij"), jets.ricci().xreplace(d), (0, 1, 1)
         )
         self.sectional_curvature = None if dimension == 1 else jets.sectional_curvature()
-        self.scalar_curvature = (LENGTH * sp.factor(jets.ricci() / jets.metric(0, 1))).xreplace(d)
+        self.scalar_curvature = jets.scalar_curvature().xreplace(d)
 
     def at(self, d: int) -> Self:
         """The same with `d` explicit coordinates, and φ an undefined function of them."""

@@ -16,6 +16,7 @@ from functools import cache, cached_property
 import sympy as sp
 
 from symgeo.symbolic.potential import log_pairing
+from symgeo.symbolic.vectors import LENGTH
 
 DIRECTIONS = range(4)
 LETTERS = "ijkl"
@@ -121,9 +122,13 @@ class Jets:
 
     def ricci(self) -> sp.Expr:
         """Ric(∂_0, ∂_1): the trace of X ↦ R(X, ∂_0)∂_1, in d dimensions."""
-        from_identity = {2: sp.Symbol("d", integer=True, positive=True)}
+        from_identity = {2: LENGTH}
         terms = self.riemann(2, 0, 1).items()
         return sp.expand(sum(from_identity.get(a, 1) * relabel(c, {2: a}) for a, c in terms))
+
+    def scalar_curvature(self) -> sp.Expr:
+        """The trace of the Ricci tensor, which is a multiple of the metric, in d dimensions."""
+        return LENGTH * sp.factor(self.ricci() / self.metric(0, 1))
 
     def sectional_curvature(self) -> sp.Expr:
         """The curvature of the plane of directions 0 and 1."""

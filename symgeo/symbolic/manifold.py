@@ -204,8 +204,7 @@ class Manifold(Typeset):
     @cached_property
     def scalar_curvature(self) -> sp.Expr:
         """The trace of the Ricci tensor by the metric."""
-        jets = self.chart.jets
-        return self._constant(LENGTH * sp.factor(jets.ricci() / jets.metric(0, 1)))
+        return self._constant(self.chart.jets.scalar_curvature())
 
     @cached_property
     def sectional_curvature(self) -> sp.Expr | None:

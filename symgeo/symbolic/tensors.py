@@ -13,7 +13,7 @@ from symgeo.errors import InputError
 from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.printing import Typeset, latex, text
 from symgeo.symbolic.rewriting import distribute, merge_powers
-from symgeo.symbolic.vectors import Entry, Total, indexed, replace_entries
+from symgeo.symbolic.vectors import LENGTH, Entry, Total, indexed, replace_entries
 
 Index = tuple[Any, ...]
 
@@ -58,7 +58,7 @@ class Tensor(Typeset):
     @property
     def shape(self) -> tuple[Any, ...]:
         """The range of each index."""
-        return (self.dimension or sp.Symbol("d", integer=True, positive=True),) * self.order
+        return (self.dimension or LENGTH,) * self.order
 
     def __getitem__(self, key: Any) -> Any:
         index = key if isinstance(key, tuple) else (key,)
@@ -113,8 +113,9 @@ class Tensor(Typeset):
         return itertools.product(range(self.dimension), repeat=self.order)
 
     def _in_order(self, index: Index) -> bool:
-        unordered = self._pair is None or self.dimension is None
-        return unordered or self._pair is None or index[self._pair[0]] <= index[self._pair[1]]
+        if self._pair is None or self.dimension is None:
+            return True
+        return index[self._pair[0]] <= index[self._pair[1]]
 
     def _derive(self, index: Index) -> sp.Expr:
         if self._pair is None or self._in_order(index):
