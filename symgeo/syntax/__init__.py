@@ -1,0 +1,1 @@
+"""Formulas as they were written, before anything has been simplified."""
