@@ -11,7 +11,9 @@ from symgeo.errors import (
     HypothesisError,
     InputError,
     ModelFileError,
+    SoundnessWarning,
     SymgeoError,
+    TooLongError,
 )
 
 if TYPE_CHECKING:
@@ -47,8 +49,10 @@ __all__ = [
     "InputError",
     "ModelFileError",
     "Report",
+    "SoundnessWarning",
     "Surface",
     "SymgeoError",
+    "TooLongError",
     "Total",
     "Verdict",
     "catalog",

@@ -14,7 +14,7 @@ class FormulaError(InputError):
 
 
 class HypothesisError(InputError):
-    """A potential was refuted, so it defines no geometry to compute in."""
+    """A potential fails a hypothesis, so it defines no geometry to compute in."""
 
 
 class DataError(InputError):
@@ -50,4 +50,8 @@ class ConvergenceError(SymgeoError, ValueError):
 
 
 class TooLongError(InputError):
-    """A formula would be too long to be of use."""
+    """A formula would be too long to be of use, or took too long to derive."""
+
+
+class SoundnessWarning(UserWarning):
+    """Ball arithmetic contradicted an exact derivation. That is a fault of symgeo's."""

@@ -1,0 +1,60 @@
+"""The search for a point at which two formulas differ."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from symgeo.audit.balls import NotReal, NoValue, Scalar, differ, precision
+from symgeo.audit.dual_numbers import scalar
+from symgeo.audit.evaluation import Evaluator, entries
+from symgeo.audit.points import sample
+from symgeo.audit.region import Point, Region
+from symgeo.syntax.tree import Node
+
+
+class Difference(NamedTuple):
+    """A point at which a pair of formulas certainly disagrees."""
+
+    point: Point
+    pair: int
+    one_side_is_real: bool
+
+
+class IdentityAudit(NamedTuple):
+    """The first difference, and the number of points at which some pair could be compared."""
+
+    difference: Difference | None
+    compared: int
+
+
+def audit_identities(
+    pairs: Sequence[tuple[Node, Node]], region: Region, count: int
+) -> IdentityAudit:
+    """Compare pairs at `count` points. Poles, and points where neither is real, are left out."""
+    compared = 0
+    with precision(region.bits):
+        for point in sample(region, count):
+            evaluate, agreed = region.evaluator(point), False
+            for place, pair in enumerate(pairs):
+                try:
+                    left, right = (_real_entries(side, evaluate) for side in pair)
+                except NoValue:
+                    continue
+                if left and right:
+                    width = max(len(left), len(right))
+                    if not any(map(differ, (left * width)[:width], right * width)):
+                        agreed = True
+                        continue
+                if left or right:
+                    return IdentityAudit(Difference(point, place, not (left and right)), compared)
+            compared += agreed
+    return IdentityAudit(None, compared)
+
+
+def _real_entries(side: Node, evaluate: Evaluator) -> list[Scalar]:
+    """The values of a side, or none if it is certainly not real."""
+    try:
+        return list(map(scalar, entries(evaluate(side))))
+    except NotReal:
+        return []
