@@ -33,6 +33,7 @@ __all__ = [
     "ConvergenceError",
     "DomainError",
     "Flat",
+    "HypothesisError",
     "LocalProjection",
     "MixedCoordinates",
     "PCAFit",
@@ -90,6 +91,10 @@ class DomainError(ValueError):
 
 class ConvergenceError(ValueError):
     """Some rows have no projection, or it was not reached."""
+
+
+class HypothesisError(ValueError):
+    """The potential is not α-exponentially concave, or its domain is not convex."""
 
 
 class Status(IntEnum):
@@ -315,7 +320,7 @@ def _primal_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]
     t15 = _every(q_i > 0.0)
     t16 = (d + t8) * t0 + (d + t9) * t0 + t11 + _absolute(t3)
     t17 = (t12 & t13) & (t14 & t15)
-    t18 = _if_resolved(t3 - (t5 * t0 - t7 * t0), t16, t17)
+    t18 = _if_certain(t3 - (t5 * t0 - t7 * t0), t16, t17)
     return (
         _like(t18, p[0]),
     )
@@ -512,7 +517,7 @@ def _dual_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]:
     t17 = _every(q_i > 0.0)
     t18 = t12 + t13 + (d + t9) * t0 + 2.0 * d * t0 + t11 + _absolute(t3)
     t19 = (t14 & t15) & (t16 & t17)
-    t20 = _if_resolved(t3 - (t5 * t0 - t7 * t0), t18, t19)
+    t20 = _if_certain(t3 - (t5 * t0 - t7 * t0), t18, t19)
     return (
         _like(t20, p[0]),
     )
@@ -695,10 +700,14 @@ def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Arr
     with _quietly():
         side = _bind(p.shape[1], parameters)
         value = _divergence(side, p, q)
-        if (known := _concrete(value)) is not None and np.isnan(known.max(initial=0.0)):
+        known = _concrete(value)
+        if known is not None and not known.min(initial=0.0) >= 0.0:
             _checked(side, "theta_p", p, shape)
             _checked(side, "theta_q", q, shape)
             _require_finite(~np.isnan(known), "the divergence", shape)
+        elif known is not None:
+            return _shaped(value, shape)
+        value = _require_not_negative(value, shape)
     return _shaped(value, shape)
 
 
@@ -712,9 +721,11 @@ def _from_data(
         return side.apply("close_divergence", points, side.other.apply("map", rows)[0])
 
     direct = value - conjugate
-    cancels = (direct < _resolution() * (magnitude + size)) & (place > 0.0)
+    # `value` and ψ may come from searches, which are less exact than a formula.
+    noise = _resolution() * (magnitude + size)
+    cancels = (xp.abs(direct) < noise) & (place > 0.0)
     (result,) = _where_needed(cancels, accurately, (points, targets), (direct,))
-    return xp.where(result < 0.0, 0.0, result), place
+    return xp.where((result < 0.0) & (result >= -noise), 0.0, result), place
 
 
 def mixed_divergence(theta_p: ArrayLike, eta_q: ArrayLike, **parameters: Any) -> Array:
@@ -726,7 +737,7 @@ def mixed_divergence(theta_p: ArrayLike, eta_q: ArrayLike, **parameters: Any) ->
         cost = _pairing(side.alpha, (p * q).sum(axis=1))
         result, place = _from_data(side, p, q, cost - value, xp.abs(cost) + magnitude)
     _require(place >= 0.0, side.other, "eta_q", q, shape)
-    return _shaped(_masked(place >= 0.0, result), shape)
+    return _shaped(_require_not_negative(_masked(place >= 0.0, result), shape), shape)
 
 
 # --------------------------------------------------------------------------------------------------
@@ -759,12 +770,13 @@ def pairwise_divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: An
     """D[P : Q] for every P and every Q: shapes (n, d) and (m, d) give (n, m)."""
     p_shape, p = _rows(theta_p=theta_p)
     q_shape, q = _rows(theta_q=_points("theta_q", theta_q, p.shape[1]))
+    shape = (*p_shape, *q_shape)
     with _quietly():
         side = _bind(p.shape[1], parameters)
         p, q = _checked(side, "theta_p", p, p_shape), _checked(side, "theta_q", q, q_shape)
         if _concrete(p) is None or _concrete(q) is None or not p.size * q.size:
             result = _divergence(side, xp.repeat(p, len(q), axis=0), xp.tile(q, (len(p), 1)))
-            return result.reshape((*p_shape, *q_shape))
+            return _require_not_negative(result, shape).reshape(shape)
         eta = side.apply("map", q)[0]
         (p_value, p_size, _), (q_value, q_size, _) = (side.apply("extended", x) for x in (p, q))
         cost = _pairing(side.alpha, (q * eta).sum(axis=1))
@@ -786,7 +798,9 @@ def pairwise_divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: An
             chosen = flagged[start : start + step]
             i, j = np.nonzero(np.isnan(result[chosen]))
             result[chosen[i], j] = _divergence(side, p[chosen[i]], q[j])
-    return xp.asarray(result).reshape((*p_shape, *q_shape))[()]
+            if np.any(result[chosen[i], j] < 0.0):
+                _require_not_negative(result, shape)
+    return xp.asarray(result).reshape(shape)[()]
 
 
 # --------------------------------------------------------------------------------------------------
@@ -1027,6 +1041,7 @@ def _projection_on_flat(
         origin, basis = _flat(flat[0], flat[1], side.size)
         results = _project(side, targets, origin, basis, max_steps)
     _report(results[-1], on_failure, side.other, name, targets, shape)
+    _require_not_negative(results[-2], shape)
     return _as_projection(side, results, shape)
 
 
@@ -1329,6 +1344,7 @@ def _projection_on_polytope(
         side = _bind(targets.shape[1], parameters, dual=name == "theta")
         results = _nearest_in_polytope(side, targets, matrix, bound, max_steps)
     _report(results[-1], on_failure, side.other, name, targets, shape)
+    _require_not_negative(results[-2], shape)
     return _as_projection(side, results, shape)
 
 
@@ -1465,6 +1481,7 @@ def _projection_on_surface(
             weight=32,
         )
     _report(results[-2], on_failure, side.other, name, rows, shape)
+    _require_not_negative(results[-3], shape)
     return LocalProjection(*(_shaped(result, shape) for result in results))
 
 
@@ -1763,6 +1780,19 @@ def _if_resolved(value: Array, magnitude: Array, inside: Array) -> Array:
 
 
 @_portable
+def _is_negative(value: Array, magnitude: Array) -> Array:
+    """Whether a value is below zero by far more than its rounding: 1e5 times, in float64."""
+    return value < -(_resolution() * _resolution()) * magnitude
+
+
+@_portable
+def _if_certain(value: Array, magnitude: Array, inside: Array) -> Array:
+    """As `_if_resolved`, but a value that is certainly negative is kept, to be reported."""
+    certain = (value > _resolution() * magnitude) | _is_negative(value, magnitude)
+    return _where(inside & certain, value, _NAN)
+
+
+@_portable
 def _if_paired(scaled: Array, value: Array) -> Array:
     """A divergence is infinite where the argument 1 + scaled of its logarithm is not positive."""
     return _where(scaled <= -1.0, _INF, value)
@@ -1816,6 +1846,11 @@ def _bind(size: int, given: dict[str, Any], dual: bool = False) -> _Side:
     """Check the parameters, and return one side of the geometry with them."""
     if unknown := sorted(set(given) - set(_PARAMETERS)):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    if _CEILING is not None and size >= _CEILING[0]:
+        raise HypothesisError(
+            f"{_CEILING[1]} is refuted at d = {_CEILING[0]}, so this module takes only shorter "
+            f"points, not those of d = {size}"
+        )
     values = []
     for name, (is_vector, default) in _PARAMETERS.items():
         if given.get(name, default) is None:
@@ -1827,7 +1862,11 @@ def _bind(size: int, given: dict[str, Any], dual: bool = False) -> _Side:
         values.append(xp.broadcast_to(value, (size,))[:, None] if is_vector else value)
     alpha, admissible = _settings(xp.ones((size, 1)), tuple(values))
     if (known := _concrete(admissible)) is not None and not known.all():
-        raise DomainError(f"the parameters must be finite and satisfy {_REQUIREMENTS}")
+        raise DomainError(
+            f"the parameters must be finite and satisfy {_REQUIREMENTS}; here d = {size}"
+            if _PARAMETERS
+            else f"this geometry needs {_REQUIREMENTS}, but the points have d = {size}"
+        )
     return _side("dual" if dual else "primal", size, tuple(values), alpha[0])
 
 
@@ -1936,6 +1975,20 @@ def _require_finite(finite: Array, what: str, shape: tuple[int, ...]) -> None:
     if known is not None and not known.all():
         place = _listing(np.flatnonzero(~known), shape)
         raise DomainError(f"{what} is beyond the range of floating point at {place}")
+
+
+def _require_not_negative(divergence: Array, shape: tuple[int, ...], first: int = 0) -> Array:
+    """Rounding was allowed for, so a negative value refutes a hypothesis. Traced, it is NaN."""
+    known = _concrete(divergence)
+    if known is None:
+        return xp.where(divergence < 0.0, xp.nan, divergence)
+    if len(failed := np.flatnonzero(known < 0.0)):
+        raise HypothesisError(
+            f"the divergence is {known.flat[failed[0]]:.6g} at {_listing(first + failed, shape)}. "
+            "That refutes a hypothesis: concavity fails between the two points, or convex_domain "
+            "does"
+        )
+    return divergence
 
 
 # --------------------------------------------------------------------------------------------------
@@ -2868,6 +2921,7 @@ def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> 
         costs = (_pairing(side.alpha, (found.points * y).sum(axis=1)) for y in (observed, rows))
         found = found._replace(value=found.value + next(costs) - next(costs))
     divergence, status = _conclude(side, observed, found)
+    _require_not_negative(divergence, (block["first"] + len(rows),), block["first"])
     return *map(np.asarray, (found.coordinates, divergence, status)), block["weights"]
 
 
@@ -3534,6 +3588,8 @@ for _kind in (_Side, _ImplicitSide):
 # What the functions below need to know of this geometry.
 
 _DIMENSION = None
+# The dimension from which on a hypothesis was seen to fail, and its name.
+_CEILING = None
 _ALPHA_SIGN = 1
 # For each parameter: whether it has an entry for each coordinate, and its default.
 _PARAMETERS: dict[str, tuple[bool, Any]] = {}

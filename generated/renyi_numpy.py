@@ -30,6 +30,7 @@ __all__ = [
     "ConvergenceError",
     "DomainError",
     "Flat",
+    "HypothesisError",
     "LocalProjection",
     "MixedCoordinates",
     "PCAFit",
@@ -87,6 +88,10 @@ class DomainError(ValueError):
 
 class ConvergenceError(ValueError):
     """Some rows have no projection, or it was not reached."""
+
+
+class HypothesisError(ValueError):
+    """The potential is not α-exponentially concave, or its domain is not convex."""
 
 
 class Status(IntEnum):
@@ -338,7 +343,7 @@ def _primal_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]
     t23 = _every(q_i < _INF)
     t24 = _every(t0 > 0.0)
     t25 = t19 + (t17 * t3 + _absolute(t7)) + t20 + _absolute(t6)
-    t26 = _if_resolved(t6 - (t7 - t11), t25, (t21 & t22) & (t23 & t24))
+    t26 = _if_certain(t6 - (t7 - t11), t25, (t21 & t22) & (t23 & t24))
     return (
         _like(t26, p[0]),
     )
@@ -562,7 +567,7 @@ def _dual_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]:
     t26 = _every(q_i > 0.0)
     t27 = 2.0 * (t19 + _absolute(t17)) + t21 + t22 + _absolute(t11)
     t28 = (t23 & t24 & (t14 > 0.0)) & (t25 & t26 & (t1 > 0.0))
-    t29 = _if_resolved(t11 - (2.0 * t17 - 2.0 * t18), t27, t28)
+    t29 = _if_certain(t11 - (2.0 * t17 - 2.0 * t18), t27, t28)
     return (
         _like(t29, p[0]),
     )
@@ -697,42 +702,37 @@ def _dual_connection(point: Array, u: Array, v: Array, parameters: Any) -> tuple
     point_i = point
     u_i = u
     v_i = v
-    t0 = _reciprocal(point_i)
-    t1 = _sqrt(point_i)
-    t2 = t0 * t1
-    t3 = t2 * t0
-    t4 = _total(v_i * t2)
-    t5 = _total(point_i)
-    t6 = 1.0 - t5
-    t7 = _sqrt(t6)
-    t8 = _total(t1)
-    t9 = _square(t8)
-    t10 = t3 * t0
-    t11 = _total(v_i)
-    t12 = v_i * t10 * (3.0 * t5 + -3.0)
-    t13 = _total(u_i * v_i * t3)
-    t14 = _reciprocal(t6)
-    t15 = t14 * t7
-    t16 = 2.0 * t15 * t4
-    t17 = t2 * (2.0 * t15 * t11)
-    t18 = _total(u_i * t2)
-    t19 = t15 * t14
-    t20 = 3.0 * (t19 * t14) * t11 * t9 - t4 * t14
-    t21 = _total(u_i)
-    t22 = t19 * t4 + t11 * _square(t14)
-    t23 = (t2 * (3.0 * t19 * t11) + t22 - v_i * t3 * t15) * t21
-    t24 = t3 * (u_i * t4 + v_i * t18 - u_i * (t15 * t11))
-    t25 = t19 * t18 * t11 - 3.0 * t15 * t13
-    t26 = u_i * v_i * (-6.0 * t7) * t10
-    t27 = ((-2.0 * t4) * t2 + t17 + v_i * t3 * t7 + (t16 - t11 * t14)) * t18
-    t28 = u_i * (t3 * (t4 * t7) + v_i * (-3.0 * t9) * t10 + t12 - t3 * t11)
-    t29 = ((t11 * t14) * t2 + t2 * t16 + t20 - v_i * t3) * t21
-    t30 = ((3.0 * t13) * t2 + t24 + t23 + t26 + t25) * t8
-    t31 = _reciprocal(t8 + t7)
-    t32 = t28 + t2 * (3.0 * t13 * t7) + t27 + t29 + t30 + (-3.0 * t13)
-    t33 = t32 * (0.25 * (t31 * _square(t31)))
+    t0 = _total(point_i)
+    t1 = 1.0 - t0
+    t2 = _reciprocal(t1)
+    t3 = _sqrt(t1)
+    t4 = t2 * t3
+    t5 = _reciprocal(point_i)
+    t6 = _sqrt(point_i)
+    t7 = t5 * t6
+    t8 = t4 - t7
+    t9 = _total(v_i * t7)
+    t10 = _total(v_i)
+    t11 = 0.5 * t9 - 0.5 * t4 * t10
+    t12 = _total(t8 * u_i)
+    t13 = _total(t6)
+    t14 = _reciprocal(t13 + t3)
+    t15 = _square(t14)
+    t16 = t7 * t5
+    t17 = t4 * t2
+    t18 = _total((0.5 * v_i * t16 + (0.5 * t17 * t10)) * u_i)
+    t19 = t14 * t15
+    t20 = _total(t8 * v_i)
+    t21 = 2.0 * (t11 * t12 * t15 - t18 * t14) * t14 + 2.0 * t19 * t12 * t20
+    t22 = _total(u_i)
+    t23 = (0.75 * (t17 * t2) * t22 * t10) - 0.75 * u_i * v_i * (t16 * t5)
+    t24 = ((-0.25 * t17 * t10) - 0.25 * v_i * t16) * t15
+    t25 = (0.5 * u_i * t16 + (0.5 * t17 * t22)) * (-t11 * t15 - t20 * t15)
+    t26 = t7 * (t11 * t19 * t12 + t19 * t12 * t20 - 0.5 * t18 * t15)
+    t27 = (t24 + (-t11 * t4 * t19 - t4 * t19 * t20)) * t12
+    t28 = t8 * t21 + t25 + t23 * t14 + t26 + t27 + (0.5 * t4 * t18 * t15)
     return (
-        _like(t33, point),
+        _like(t28, point),
     )
 
 
@@ -821,10 +821,14 @@ def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Arr
     with _quietly():
         side = _bind(p.shape[1], parameters)
         value = _divergence(side, p, q)
-        if (known := _concrete(value)) is not None and np.isnan(known.max(initial=0.0)):
+        known = _concrete(value)
+        if known is not None and not known.min(initial=0.0) >= 0.0:
             _checked(side, "theta_p", p, shape)
             _checked(side, "theta_q", q, shape)
             _require_finite(~np.isnan(known), "the divergence", shape)
+        elif known is not None:
+            return _shaped(value, shape)
+        value = _require_not_negative(value, shape)
     return _shaped(value, shape)
 
 
@@ -838,9 +842,11 @@ def _from_data(
         return side.apply("close_divergence", points, side.other.apply("map", rows)[0])
 
     direct = value - conjugate
-    cancels = (direct < _resolution() * (magnitude + size)) & (place > 0.0)
+    # `value` and ψ may come from searches, which are less exact than a formula.
+    noise = _resolution() * (magnitude + size)
+    cancels = (xp.abs(direct) < noise) & (place > 0.0)
     (result,) = _where_needed(cancels, accurately, (points, targets), (direct,))
-    return xp.where(result < 0.0, 0.0, result), place
+    return xp.where((result < 0.0) & (result >= -noise), 0.0, result), place
 
 
 def mixed_divergence(theta_p: ArrayLike, eta_q: ArrayLike, **parameters: Any) -> Array:
@@ -852,7 +858,7 @@ def mixed_divergence(theta_p: ArrayLike, eta_q: ArrayLike, **parameters: Any) ->
         cost = _pairing(side.alpha, (p * q).sum(axis=1))
         result, place = _from_data(side, p, q, cost - value, xp.abs(cost) + magnitude)
     _require(place >= 0.0, side.other, "eta_q", q, shape)
-    return _shaped(_masked(place >= 0.0, result), shape)
+    return _shaped(_require_not_negative(_masked(place >= 0.0, result), shape), shape)
 
 
 # --------------------------------------------------------------------------------------------------
@@ -885,12 +891,13 @@ def pairwise_divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: An
     """D[P : Q] for every P and every Q: shapes (n, d) and (m, d) give (n, m)."""
     p_shape, p = _rows(theta_p=theta_p)
     q_shape, q = _rows(theta_q=_points("theta_q", theta_q, p.shape[1]))
+    shape = (*p_shape, *q_shape)
     with _quietly():
         side = _bind(p.shape[1], parameters)
         p, q = _checked(side, "theta_p", p, p_shape), _checked(side, "theta_q", q, q_shape)
         if _concrete(p) is None or _concrete(q) is None or not p.size * q.size:
             result = _divergence(side, xp.repeat(p, len(q), axis=0), xp.tile(q, (len(p), 1)))
-            return result.reshape((*p_shape, *q_shape))
+            return _require_not_negative(result, shape).reshape(shape)
         eta = side.apply("map", q)[0]
         (p_value, p_size, _), (q_value, q_size, _) = (side.apply("extended", x) for x in (p, q))
         cost = _pairing(side.alpha, (q * eta).sum(axis=1))
@@ -912,7 +919,9 @@ def pairwise_divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: An
             chosen = flagged[start : start + step]
             i, j = np.nonzero(np.isnan(result[chosen]))
             result[chosen[i], j] = _divergence(side, p[chosen[i]], q[j])
-    return xp.asarray(result).reshape((*p_shape, *q_shape))[()]
+            if np.any(result[chosen[i], j] < 0.0):
+                _require_not_negative(result, shape)
+    return xp.asarray(result).reshape(shape)[()]
 
 
 # --------------------------------------------------------------------------------------------------
@@ -1153,6 +1162,7 @@ def _projection_on_flat(
         origin, basis = _flat(flat[0], flat[1], side.size)
         results = _project(side, targets, origin, basis, max_steps)
     _report(results[-1], on_failure, side.other, name, targets, shape)
+    _require_not_negative(results[-2], shape)
     return _as_projection(side, results, shape)
 
 
@@ -1455,6 +1465,7 @@ def _projection_on_polytope(
         side = _bind(targets.shape[1], parameters, dual=name == "theta")
         results = _nearest_in_polytope(side, targets, matrix, bound, max_steps)
     _report(results[-1], on_failure, side.other, name, targets, shape)
+    _require_not_negative(results[-2], shape)
     return _as_projection(side, results, shape)
 
 
@@ -1591,6 +1602,7 @@ def _projection_on_surface(
             weight=32,
         )
     _report(results[-2], on_failure, side.other, name, rows, shape)
+    _require_not_negative(results[-3], shape)
     return LocalProjection(*(_shaped(result, shape) for result in results))
 
 
@@ -1893,6 +1905,19 @@ def _if_resolved(value: Array, magnitude: Array, inside: Array) -> Array:
 
 
 @_portable
+def _is_negative(value: Array, magnitude: Array) -> Array:
+    """Whether a value is below zero by far more than its rounding: 1e5 times, in float64."""
+    return value < -(_resolution() * _resolution()) * magnitude
+
+
+@_portable
+def _if_certain(value: Array, magnitude: Array, inside: Array) -> Array:
+    """As `_if_resolved`, but a value that is certainly negative is kept, to be reported."""
+    certain = (value > _resolution() * magnitude) | _is_negative(value, magnitude)
+    return _where(inside & certain, value, _NAN)
+
+
+@_portable
 def _if_paired(scaled: Array, value: Array) -> Array:
     """A divergence is infinite where the argument 1 + scaled of its logarithm is not positive."""
     return _where(scaled <= -1.0, _INF, value)
@@ -1961,6 +1986,11 @@ def _bind(size: int, given: dict[str, Any], dual: bool = False) -> _Side:
     """Check the parameters, and return one side of the geometry with them."""
     if unknown := sorted(set(given) - set(_PARAMETERS)):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    if _CEILING is not None and size >= _CEILING[0]:
+        raise HypothesisError(
+            f"{_CEILING[1]} is refuted at d = {_CEILING[0]}, so this module takes only shorter "
+            f"points, not those of d = {size}"
+        )
     values = []
     for name, (is_vector, default) in _PARAMETERS.items():
         if given.get(name, default) is None:
@@ -1972,7 +2002,11 @@ def _bind(size: int, given: dict[str, Any], dual: bool = False) -> _Side:
         values.append(xp.broadcast_to(value, (size,))[:, None] if is_vector else value)
     alpha, admissible = _settings(xp.ones((size, 1)), tuple(values))
     if (known := _concrete(admissible)) is not None and not known.all():
-        raise DomainError(f"the parameters must be finite and satisfy {_REQUIREMENTS}")
+        raise DomainError(
+            f"the parameters must be finite and satisfy {_REQUIREMENTS}; here d = {size}"
+            if _PARAMETERS
+            else f"this geometry needs {_REQUIREMENTS}, but the points have d = {size}"
+        )
     return _side("dual" if dual else "primal", size, tuple(values), alpha[0])
 
 
@@ -2081,6 +2115,20 @@ def _require_finite(finite: Array, what: str, shape: tuple[int, ...]) -> None:
     if known is not None and not known.all():
         place = _listing(np.flatnonzero(~known), shape)
         raise DomainError(f"{what} is beyond the range of floating point at {place}")
+
+
+def _require_not_negative(divergence: Array, shape: tuple[int, ...], first: int = 0) -> Array:
+    """Rounding was allowed for, so a negative value refutes a hypothesis. Traced, it is NaN."""
+    known = _concrete(divergence)
+    if known is None:
+        return xp.where(divergence < 0.0, xp.nan, divergence)
+    if len(failed := np.flatnonzero(known < 0.0)):
+        raise HypothesisError(
+            f"the divergence is {known.flat[failed[0]]:.6g} at {_listing(first + failed, shape)}. "
+            "That refutes a hypothesis: concavity fails between the two points, or convex_domain "
+            "does"
+        )
+    return divergence
 
 
 # --------------------------------------------------------------------------------------------------
@@ -3013,6 +3061,7 @@ def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> 
         costs = (_pairing(side.alpha, (found.points * y).sum(axis=1)) for y in (observed, rows))
         found = found._replace(value=found.value + next(costs) - next(costs))
     divergence, status = _conclude(side, observed, found)
+    _require_not_negative(divergence, (block["first"] + len(rows),), block["first"])
     return *map(np.asarray, (found.coordinates, divergence, status)), block["weights"]
 
 
@@ -3627,6 +3676,8 @@ def _canonical(
 # What the functions below need to know of this geometry.
 
 _DIMENSION = None
+# The dimension from which on a hypothesis was seen to fail, and its name.
+_CEILING = None
 _ALPHA_SIGN = 1
 # For each parameter: whether it has an entry for each coordinate, and its default.
 _PARAMETERS: dict[str, tuple[bool, Any]] = {}

@@ -11,7 +11,7 @@ import sympy as sp
 from symgeo.errors import InputError
 from symgeo.geometry import Geometry
 from symgeo.symbolic.declarations import Expression
-from symgeo.symbolic.parser import NAME
+from symgeo.syntax.parser import NAME
 
 
 def dirichlet(alpha: Expression = 1) -> Geometry:

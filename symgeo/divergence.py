@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+from symgeo.audit.divergences import WrittenDivergence
 from symgeo.errors import FormulaError
 from symgeo.proofs import any_divergence
 from symgeo.proofs.verdicts import Report
 from symgeo.symbolic.contrast import Contrast
 from symgeo.symbolic.declarations import Conditions, Expression, Names, Parameters, Scope, names_in
 from symgeo.symbolic.definition import settle
+from symgeo.symbolic.limits import or_refuse
+from symgeo.syntax.tree import Name
 
 
 class Divergence(Contrast):
@@ -38,12 +43,21 @@ class Divergence(Contrast):
         if not count or count != len(second):
             raise FormulaError(f"coords has {count} names, but primed has {len(second)}")
         scope = Scope([*first, *second], parameters)
-        value, stated = scope.expression(formula, "the divergence"), scope.conditions(domain)
+        reading, stated = scope.read(formula, "the divergence"), scope.conditions(domain)
         mirror = dict(zip(scope.coords, [*scope.coords[count:], *scope.coords[:count]]))
-        (value,), region = settle(scope, [value], [*stated, *(c.xreplace(mirror) for c in stated)])
-        super().__init__(
-            value, region.symbols[-2 * count : -count], region.symbols[-count:], region
+        stated += [condition.renamed(mirror) for condition in stated]
+        (value,), pairs, names = or_refuse(
+            lambda: settle(scope, [reading], stated), "reading the divergence"
         )
+        super().__init__(value, pairs.symbols[-2 * count : -count], pairs.symbols[-count:], pairs)
+        here, there = (tuple(x.name for x in point) for point in (self.coords, self.primed_coords))
+        diagonal = replace(
+            names,
+            variables=names.variables[:-count],
+            definitions={**names.definitions, **dict(zip(there, map(Name, here)))},
+            starts=self.region.starts,
+        )
+        self.written = WrittenDivergence(reading.tree, here, there, diagonal, names)
 
     def verify(self, *names: str) -> Report:
         """Decide "divergence", "dual_connections", "curvature" and "dual_curvature", or those
@@ -51,4 +65,4 @@ class Divergence(Contrast):
 
         "levi_civita_curvature" is decided only when it is named.
         """
-        return any_divergence.verify(self, names)
+        return any_divergence.verify(self, self.written, names)

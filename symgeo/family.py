@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,26 +10,26 @@ from typing import Any
 
 import sympy as sp
 
-from symgeo.errors import InputError
+from symgeo.audit.families import WrittenFamily
+from symgeo.errors import FormulaError, InputError
 from symgeo.geometry import Geometry
-from symgeo.proofs.arguments import Identity, Line, conclude
-from symgeo.proofs.suite import check_names
-from symgeo.proofs.verdicts import Prose, Report, argued
-from symgeo.symbolic.declarations import Conditions, Expression, Scope, exact
+from symgeo.proofs import families
+from symgeo.proofs.second_opinion import shown_point
+from symgeo.proofs.verdicts import Prose, Report
+from symgeo.symbolic.declarations import Condition, Conditions, Expression, Scope
 from symgeo.symbolic.definition import settle
+from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.integration import Integral, integrate_power
+from symgeo.symbolic.limits import or_refuse
+from symgeo.symbolic.needs import needs_of
 from symgeo.symbolic.potential import Potential
 from symgeo.symbolic.printing import Typeset, latex, text
+from symgeo.symbolic.reader import Reading
 from symgeo.symbolic.rewriting import product_of, size
+from symgeo.symbolic.support import over_interval, positive_base, require_continuous
+from symgeo.symbolic.transcription import transcribe
 from symgeo.symbolic.vectors import Space
-
-_STATEMENTS = {
-    "normalised": Prose("The density has total mass 1."),
-    "escort_mean": Prose(
-        "η is the mean of h under the escort density, which is proportional to p^(1 + α)."
-    ),
-    "renyi_identity": Prose("L_φ[θ : θ′] is the Rényi divergence of order 1 + α of p_θ′ from p_θ."),
-}
+from symgeo.syntax.tree import Inequality
 
 
 class Family(Typeset):
@@ -39,8 +40,8 @@ class Family(Typeset):
         points: The values of `x`, for a finite set.
         interval: The ends, for a density on an interval. They may be infinite.
         alpha: A number other than zero, or a symbol, which is taken as positive.
-        domain: Further conditions on α, and on `theta` or `theta_1`, `theta_2`, … Those that the
-            integrals are seen to need are added.
+        domain: Further conditions on α, and on `theta` or `theta_1`, `theta_2`, … Those are added
+            that keep 1 + α θ·h positive on the whole sample space, and the integral finite.
 
     Attributes:
         geometry: The geometry of φ.
@@ -64,32 +65,81 @@ class Family(Typeset):
         if not (self._points or (self._ends and self._ends[0] < self._ends[1])):
             raise InputError("the sample space is empty")
         sample = Scope("x", None)
-        self.x, self._statistic = sample.coords[0], [sample.expression(h, "h") for h in formulas]
-        scope = Scope(
-            ["theta"] if len(formulas) == 1 else [f"theta_{i + 1}" for i in range(len(formulas))],
-            None,
+        statistics = [sample.read(h, "h") for h in formulas]
+        self.x, self._statistic = sample.coords[0], [h.value for h in statistics]
+        self._written = WrittenFamily(
+            tuple(h.tree for h in statistics),
+            tuple(map(transcribe, self._points or ())),
+            self._ends and tuple(transcribe(x) if x.is_finite else None for x in self._ends),  # type: ignore[arg-type]
         )
+        names = (
+            ["theta"] if len(formulas) == 1 else [f"theta_{i + 1}" for i in range(len(formulas))]
+        )
+        scope = Scope(names, None)
+        scope.constants |= sample.constants
         constant = scope.alpha(alpha)
-        if constant == 0:
+        if constant.value == 0:
             raise InputError("alpha must not be 0: that limit is the ordinary exponential family")
+        if "x" in scope.symbols:
+            raise InputError("x is the variable of the sample space, so alpha needs another name")
+        if self._ends is None:
+            for point, h in itertools.product(self._points or (), formulas):
+                _require_real(h, point)
+        else:
+            line = Domain((), constants=tuple(sample.constants.items()), smooth=False)
+            for reading in statistics:
+                require_continuous(reading, over_interval(line, self.x, self._ends))
         stated = scope.conditions(domain)
-        # Signs that are stated help sympy to integrate.
-        signed = {s: sp.Symbol(s.name, positive=True) for s in scope.coords if s in stated}
-        self._alpha, self._coords = constant, [s.xreplace(signed) for s in scope.coords]
-        mass, needed = self._integrate(sp.S.One, -1 / constant)
+        self.geometry = or_refuse(lambda: self._derive(scope, constant, stated), "deriving φ")
+
+    def _derive(self, scope: Scope, alpha: Reading, stated: list[Condition]) -> Geometry:
+        """Integrate, and find the domain on which the result normalises a positive density."""
+        self._alpha, self._coords = alpha.value, scope.coords
+        needed, is_positive = self._support()
+        # Signs that are known help sympy to integrate.
+        margins = [*(condition.reading.value for condition in stated), *needed]
+        signed = {s: sp.Symbol(s.name, positive=True) for s in scope.coords if s in margins}
+        self._coords = [s.xreplace(signed) for s in scope.coords]
+        mass, convergent = self._integrate(sp.S.One, -1 / alpha.value)
         unsigned = {new: old for old, new in signed.items()}
-        conditions = [*stated, *(_essential(c.xreplace(unsigned)) for c in needed)]
+        needed += [_essential(condition.xreplace(unsigned)) for condition in convergent]
         mass = mass.xreplace(unsigned)
         phi = -sp.log(mass) if self._points else sp.log(_oriented(product_of(1 / mass)))
-        (phi, self._alpha), region = settle(scope, [phi, constant], conditions)
-        self._coords = list(region.symbols[-len(formulas) :])
-        region = region.pruned()
-        phi = min(phi, region.simplify(phi), key=size)
-        self.geometry = Geometry.of(
-            Potential(
-                Space(tuple(self._coords)), phi, self._alpha, replace(region, examples=(phi,))
+        if not phi.has(*scope.coords):
+            raise InputError(f"the normaliser {phi} does not depend on θ, so it has no geometry")
+        derived = [Condition(Inequality(transcribe(c), ">"), _reading(c)) for c in needed]
+        try:
+            (phi, self._alpha), domain, _ = settle(
+                scope, [_reading(phi), alpha], [*stated, *derived]
             )
+        except FormulaError as error:
+            if "empty" not in str(error):
+                raise
+            raise InputError(
+                f"the integral diverges, or 1 + α θ·h is not positive everywhere: {error}"
+            ) from None
+        self._coords, domain = list(domain.symbols[-len(scope.coords) :]), domain.pruned()
+        if not (is_positive or over_interval(domain, self.x, self._ends).is_positive(self._base)):  # type: ignore[arg-type]
+            raise InputError(
+                f"{self._base} must be positive on the whole interval, and that was not shown; "
+                "state a domain on which it plainly is"
+            )
+        phi = min(phi, domain.simplify(phi), key=size)
+        source = Potential(
+            Space(tuple(self._coords)), phi, self._alpha, replace(domain, examples=(phi,))
         )
+        if (point := families.unnormalised_at(self._written, source)) is not None:
+            place = Prose("{}", shown_point(point, domain.symbols))
+            raise InputError(f"the closed form {mass} of the integral is not right at {place}")
+        return Geometry.of(source)
+
+    def _support(self) -> tuple[list[sp.Expr], bool]:
+        """Conditions that 1 + α θ·h > 0 needs, and whether they are known to be enough."""
+        if self._ends is None:
+            return [], True  # Each term of the sum brings its own.
+        slopes = [self._alpha * theta for theta in self._coords]
+        needed, is_enough = positive_base(slopes, self._statistic, self.x, self._ends)
+        return list(map(_essential, needed)), is_enough
 
     @property
     def phi(self) -> sp.Expr:
@@ -115,56 +165,10 @@ class Family(Typeset):
 
     def verify(self, *names: str) -> Report:
         """Decide "normalised", "escort_mean" and "renyi_identity", or those named."""
-        check_names(names, list(_STATEMENTS))
-        source, alpha = self.geometry.source, self._alpha
-        (mass, *moments), domain = self._escort, source.domain
-        theta, primed = source.coords, self.geometry.primed_coords
-
-        def there(expr: sp.Expr) -> sp.Expr:
-            return source.space.at(expr, primed)
-
-        pair = replace(domain, symbols=(*domain.symbols, *primed)).restricted(
-            map(there, domain.conditions)
+        derived = families.Derived(
+            self.geometry.source, self._escort, self.density, self.escort_mean
         )
-        overlap = there(mass) + alpha * source.space.dot(theta, map(there, moments))
-        tangent = source.space.dot(
-            map(there, source.gradient), (a - b for a, b in zip(theta, primed))
-        )
-        lines: dict[str, list[Line]] = {
-            "normalised": [
-                argued("the density is (1 + α θ·h) times the integrand of the escort mass."),
-                Identity(
-                    Prose("its integral is 1."),
-                    [(mass + alpha * source.space.dot(theta, moments)) * sp.exp(source.phi) - 1],
-                    domain,
-                ),
-            ],
-            "escort_mean": [
-                Identity(
-                    Prose("the escort mean {} equals T(θ).", list(self.escort_mean)),
-                    [m / mass - y for m, y in zip(moments, source.eta)],
-                    domain,
-                )
-            ],
-            "renyi_identity": [
-                argued(
-                    "p_θ′^(1 + α) p_θ^(−α) is exp(αφ(θ′) − αφ(θ)) times exp(φ(θ′)) (1 + α θ·h)(1 "
-                    "+ α θ′·h)^(−1 − 1/α)."
-                ),
-                Identity(
-                    Prose("the second factor integrates to 1 + α Dφ(θ′)·(θ − θ′)."),
-                    [overlap * sp.exp(there(source.phi)) - 1 - alpha * tangent],
-                    pair,
-                ),
-                argued("take logarithms, and divide by α."),
-            ],
-        }
-        return Report(
-            {
-                name: replace(conclude(_STATEMENTS[name], lines[name]), name=name)
-                for name in names or _STATEMENTS
-            }
-        )
+        return families.verify(self._written, derived, names)
 
     @property
     def _base(self) -> sp.Expr:
@@ -173,7 +177,9 @@ class Family(Typeset):
     @cached_property
     def _escort(self) -> list[sp.Expr]:
         """The integrals of 1 and of each h against (1 + α θ·h)^(−1 − 1/α)."""
-        return [self._integrate(h, -1 - 1 / self._alpha)[0] for h in (sp.S.One, *self._statistic)]
+        return [
+            self._integrate(h, -1 - 1 / self._alpha).value for h in (sp.S.One, *self._statistic)
+        ]
 
     def _integrate(self, weight: sp.Expr, exponent: sp.Expr) -> Integral:
         if self._ends is not None:
@@ -182,7 +188,8 @@ class Family(Typeset):
             (weight.xreplace({self.x: x}), self._base.xreplace({self.x: x}))
             for x in self._points or ()
         ]
-        return sp.Add(*(w * base**exponent for w, base in values)), [base for _, base in values]
+        terms = (w * base**exponent for w, base in values)
+        return Integral(sp.Add(*terms), [base for _, base in values])
 
     def _equations(self, typeset: bool) -> list[tuple[str, str]]:
         show = latex if typeset else text
@@ -211,8 +218,15 @@ def _oriented(product: sp.Expr) -> sp.Expr:
 def _number(value: Any) -> sp.Expr:
     if value in (float("inf"), -float("inf"), sp.oo, -sp.oo):
         return sp.oo if value > 0 else -sp.oo
-    return (
-        value
-        if isinstance(value, sp.Expr) and not value.is_Float
-        else exact(value, "a point of the sample space")
-    )
+    return Scope([], None).read(value, "a point of the sample space").value
+
+
+def _reading(derived: sp.Expr) -> Reading:
+    return Reading(transcribe(derived), derived, needs_of(derived))
+
+
+def _require_real(statistic: Expression, point: sp.Expr) -> None:
+    try:
+        Scope([], {"x": point}).read(statistic, "h")
+    except FormulaError as error:
+        raise InputError(f"h has no value at x = {point}: {error}") from None

@@ -39,8 +39,8 @@ class Surface(Typeset):
             raise FormulaError(
                 "give a list with one formula for each coordinate of θ, and at most as many names"
             )
-        read = [scope.expression(formula, "the surface") for formula in formulas]
-        self.formulas, self._domain = settle(scope, read, scope.conditions(domain))
+        read = [scope.read(formula, "the surface") for formula in formulas]
+        self.formulas, self._domain, _ = settle(scope, read, scope.conditions(domain))
         self.coords, self.size = self._domain.symbols, len(read)
 
     @cached_property

@@ -5,9 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .formulas import _CONDITIONS, _DIMENSION, _PARAMETERS, _REQUIREMENTS, _settings
+from .formulas import _CEILING, _CONDITIONS, _DIMENSION, _PARAMETERS, _REQUIREMENTS, _settings
 from .numpy_backend import _concrete, _float, xp
-from .results import _INVALID_INPUT, _REMEDIES, Array, ConvergenceError, DomainError
+from .results import (
+    _INVALID_INPUT,
+    _REMEDIES,
+    Array,
+    ConvergenceError,
+    DomainError,
+    HypothesisError,
+)
 from .sides import _Side, _side
 
 
@@ -30,6 +37,11 @@ def _bind(size: int, given: dict[str, Any], dual: bool = False) -> _Side:
     """Check the parameters, and return one side of the geometry with them."""
     if unknown := sorted(set(given) - set(_PARAMETERS)):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    if _CEILING is not None and size >= _CEILING[0]:
+        raise HypothesisError(
+            f"{_CEILING[1]} is refuted at d = {_CEILING[0]}, so this module takes only shorter "
+            f"points, not those of d = {size}"
+        )
     values = []
     for name, (is_vector, default) in _PARAMETERS.items():
         if given.get(name, default) is None:
@@ -41,7 +53,11 @@ def _bind(size: int, given: dict[str, Any], dual: bool = False) -> _Side:
         values.append(xp.broadcast_to(value, (size,))[:, None] if is_vector else value)
     alpha, admissible = _settings(xp.ones((size, 1)), tuple(values))
     if (known := _concrete(admissible)) is not None and not known.all():
-        raise DomainError(f"the parameters must be finite and satisfy {_REQUIREMENTS}")
+        raise DomainError(
+            f"the parameters must be finite and satisfy {_REQUIREMENTS}; here d = {size}"
+            if _PARAMETERS
+            else f"this geometry needs {_REQUIREMENTS}, but the points have d = {size}"
+        )
     return _side("dual" if dual else "primal", size, tuple(values), alpha[0])
 
 
@@ -150,3 +166,17 @@ def _require_finite(finite: Array, what: str, shape: tuple[int, ...]) -> None:
     if known is not None and not known.all():
         place = _listing(np.flatnonzero(~known), shape)
         raise DomainError(f"{what} is beyond the range of floating point at {place}")
+
+
+def _require_not_negative(divergence: Array, shape: tuple[int, ...], first: int = 0) -> Array:
+    """Rounding was allowed for, so a negative value refutes a hypothesis. Traced, it is NaN."""
+    known = _concrete(divergence)
+    if known is None:
+        return xp.where(divergence < 0.0, xp.nan, divergence)
+    if len(failed := np.flatnonzero(known < 0.0)):
+        raise HypothesisError(
+            f"the divergence is {known.flat[failed[0]]:.6g} at {_listing(first + failed, shape)}. "
+            "That refutes a hypothesis: concavity fails between the two points, or convex_domain "
+            "does"
+        )
+    return divergence

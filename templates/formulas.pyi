@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+_CEILING: tuple[int, str] | None
 _DIMENSION: int | None
 _ALPHA_SIGN: int
 _PARAMETERS: dict[str, tuple[bool, Any]]

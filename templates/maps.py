@@ -5,7 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import _bind, _checked, _masked, _require, _require_finite, _rows, _shaped
+from .arguments import (
+    _bind,
+    _checked,
+    _masked,
+    _require,
+    _require_finite,
+    _require_not_negative,
+    _rows,
+    _shaped,
+)
 from .numpy_backend import _concrete, _quietly, _staged, _where_needed, xp
 from .results import Array
 from .sides import _Side
@@ -70,10 +79,14 @@ def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Arr
     with _quietly():
         side = _bind(p.shape[1], parameters)
         value = _divergence(side, p, q)
-        if (known := _concrete(value)) is not None and np.isnan(known.max(initial=0.0)):
+        known = _concrete(value)
+        if known is not None and not known.min(initial=0.0) >= 0.0:
             _checked(side, "theta_p", p, shape)
             _checked(side, "theta_q", q, shape)
             _require_finite(~np.isnan(known), "the divergence", shape)
+        elif known is not None:
+            return _shaped(value, shape)
+        value = _require_not_negative(value, shape)
     return _shaped(value, shape)
 
 
@@ -87,9 +100,11 @@ def _from_data(
         return side.apply("close_divergence", points, side.other.apply("map", rows)[0])
 
     direct = value - conjugate
-    cancels = (direct < _resolution() * (magnitude + size)) & (place > 0.0)
+    # `value` and ψ may come from searches, which are less exact than a formula.
+    noise = _resolution() * (magnitude + size)
+    cancels = (xp.abs(direct) < noise) & (place > 0.0)
     (result,) = _where_needed(cancels, accurately, (points, targets), (direct,))
-    return xp.where(result < 0.0, 0.0, result), place
+    return xp.where((result < 0.0) & (result >= -noise), 0.0, result), place
 
 
 def mixed_divergence(theta_p: ArrayLike, eta_q: ArrayLike, **parameters: Any) -> Array:
@@ -101,4 +116,4 @@ def mixed_divergence(theta_p: ArrayLike, eta_q: ArrayLike, **parameters: Any) ->
         cost = _pairing(side.alpha, (p * q).sum(axis=1))
         result, place = _from_data(side, p, q, cost - value, xp.abs(cost) + magnitude)
     _require(place >= 0.0, side.other, "eta_q", q, shape)
-    return _shaped(_masked(place >= 0.0, result), shape)
+    return _shaped(_require_not_negative(_masked(place >= 0.0, result), shape), shape)

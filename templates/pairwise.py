@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import _bind, _checked, _points, _rows
+from .arguments import _bind, _checked, _points, _require_not_negative, _rows
 from .maps import _divergence
 from .numpy_backend import _concrete, _in_blocks, _quietly, xp
 from .parallel import _portable
@@ -40,12 +40,13 @@ def pairwise_divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: An
     """D[P : Q] for every P and every Q: shapes (n, d) and (m, d) give (n, m)."""
     p_shape, p = _rows(theta_p=theta_p)
     q_shape, q = _rows(theta_q=_points("theta_q", theta_q, p.shape[1]))
+    shape = (*p_shape, *q_shape)
     with _quietly():
         side = _bind(p.shape[1], parameters)
         p, q = _checked(side, "theta_p", p, p_shape), _checked(side, "theta_q", q, q_shape)
         if _concrete(p) is None or _concrete(q) is None or not p.size * q.size:
             result = _divergence(side, xp.repeat(p, len(q), axis=0), xp.tile(q, (len(p), 1)))
-            return result.reshape((*p_shape, *q_shape))
+            return _require_not_negative(result, shape).reshape(shape)
         eta = side.apply("map", q)[0]
         (p_value, p_size, _), (q_value, q_size, _) = (side.apply("extended", x) for x in (p, q))
         cost = _pairing(side.alpha, (q * eta).sum(axis=1))
@@ -67,4 +68,6 @@ def pairwise_divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: An
             chosen = flagged[start : start + step]
             i, j = np.nonzero(np.isnan(result[chosen]))
             result[chosen[i], j] = _divergence(side, p[chosen[i]], q[j])
-    return xp.asarray(result).reshape((*p_shape, *q_shape))[()]
+            if np.any(result[chosen[i], j] < 0.0):
+                _require_not_negative(result, shape)
+    return xp.asarray(result).reshape(shape)[()]

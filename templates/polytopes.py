@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import _bind, _points, _real, _report, _rows
+from .arguments import _bind, _points, _real, _report, _require_not_negative, _rows
 from .flats import _as_projection
 from .local import _Local
 from .newton import _Found, _limits, _minimise, _solve_positive, _stride, _Trial
@@ -111,6 +111,7 @@ def _projection_on_polytope(
         side = _bind(targets.shape[1], parameters, dual=name == "theta")
         results = _nearest_in_polytope(side, targets, matrix, bound, max_steps)
     _report(results[-1], on_failure, side.other, name, targets, shape)
+    _require_not_negative(results[-2], shape)
     return _as_projection(side, results, shape)
 
 

@@ -17,6 +17,10 @@ class ConvergenceError(ValueError):
     """Some rows have no projection, or it was not reached."""
 
 
+class HypothesisError(ValueError):
+    """The potential is not α-exponentially concave, or its domain is not convex."""
+
+
 class Status(IntEnum):
     """How the search for one row ended."""
 

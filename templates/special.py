@@ -29,6 +29,19 @@ def _if_resolved(value: Array, magnitude: Array, inside: Array) -> Array:
 
 
 @_portable
+def _is_negative(value: Array, magnitude: Array) -> Array:
+    """Whether a value is below zero by far more than its rounding: 1e5 times, in float64."""
+    return value < -(_resolution() * _resolution()) * magnitude
+
+
+@_portable
+def _if_certain(value: Array, magnitude: Array, inside: Array) -> Array:
+    """As `_if_resolved`, but a value that is certainly negative is kept, to be reported."""
+    certain = (value > _resolution() * magnitude) | _is_negative(value, magnitude)
+    return _where(inside & certain, value, _NAN)
+
+
+@_portable
 def _if_paired(scaled: Array, value: Array) -> Array:
     """A divergence is infinite where the argument 1 + scaled of its logarithm is not positive."""
     return _where(scaled <= -1.0, _INF, value)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import _bind, _checked, _report, _rows, _shaped
+from .arguments import _bind, _checked, _report, _require_not_negative, _rows, _shaped
 from .maps import _divergence
 from .newton import _Found, _limits, _minimise, _solve_positive, _stride, _Trial
 from .numpy_backend import _in_blocks, _quietly, xp
@@ -116,6 +116,7 @@ def _projection_on_surface(
             weight=32,
         )
     _report(results[-2], on_failure, side.other, name, rows, shape)
+    _require_not_negative(results[-3], shape)
     return LocalProjection(*(_shaped(result, shape) for result in results))
 
 

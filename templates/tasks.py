@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .arguments import _require_not_negative
 from .newton import _Found, _Limits, _limits
 from .projection import _conclude, _search_past_walls
 from .results import _MISSES_DOMAIN, Array
@@ -148,6 +149,7 @@ def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> 
         costs = (_pairing(side.alpha, (found.points * y).sum(axis=1)) for y in (observed, rows))
         found = found._replace(value=found.value + next(costs) - next(costs))
     divergence, status = _conclude(side, observed, found)
+    _require_not_negative(divergence, (block["first"] + len(rows),), block["first"])
     return *map(np.asarray, (found.coordinates, divergence, status)), block["weights"]
 
 

@@ -8,6 +8,8 @@ os.environ.update(MPLBACKEND="Agg", JAX_ENABLE_X64="1")
 
 def pytest_configure(config):
     """One fresh cache, which workers and subprocesses inherit."""
+    # A disagreement between the prover and the audit fails whichever test meets it.
+    config.addinivalue_line("filterwarnings", "error::symgeo.errors.SoundnessWarning")
     if "PYTEST_XDIST_WORKER" not in os.environ:
         folder = tempfile.TemporaryDirectory()
         os.environ["SYMGEO_CACHE_DIR"] = folder.name

@@ -6,7 +6,7 @@ import sympy as sp
 from einsteinpy.symbolic import ChristoffelSymbols, MetricTensor, RiemannCurvatureTensor
 
 import symgeo as sg
-from symgeo.symbolic.parser import Formula
+from symgeo.symbolic.reader import read_text
 from tests.oracle import CASES, COUPLED, geometry
 
 CONJUGATES = {
@@ -33,7 +33,7 @@ def test_conjugates_are_derived_with_symbolic_constants(name, known):
     symbols = {
         s.name: s for s in (*entry.psi.free_symbols, sp.Symbol("d", integer=True, positive=True))
     }
-    expected = Formula(known).expression(symbols, sums=True)
+    expected = read_text(known, symbols)
     assert sg.prove(entry.psi, expected, entry.dual_domain).status == "proved"
     assert sp.count_ops(entry.psi) <= 1.6 * sp.count_ops(expected) + 2
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import symgeo as sg
-from symgeo.symbolic.parser import Formula
 from symgeo.symbolic.printing import latex, text
+from symgeo.symbolic.reader import read_text
 
 x, y = sp.symbols("x y", real=True)
 SYMBOLS = {"x": x, "y": y}
@@ -16,7 +16,7 @@ quick = settings(max_examples=150, derandomize=True, deadline=None, database=Non
 
 
 def read(formula):
-    return Formula(formula).expression(SYMBOLS)
+    return read_text(formula, SYMBOLS)
 
 
 @pytest.mark.parametrize(

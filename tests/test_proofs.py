@@ -1,18 +1,15 @@
-import threading
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import symgeo as sg
-from symgeo.proofs import closed_forms, duality
+from symgeo.proofs import bregman_limit, connections, duality
 from symgeo.proofs.arguments import conclude
+from symgeo.proofs.bregman_limit import limit_at_zero
 from symgeo.proofs.verdicts import Prose
 from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.jets import ALPHA, Jets, jet
-from symgeo.symbolic.limits import within_limit
 from tests.oracle import COUPLED
 from tests.test_formulas import trees, x, y
 
@@ -27,7 +24,7 @@ def test_the_catalogue_is_proved_in_every_dimension(name):
         *[] if flat else ["r" if name == "diversity" else "a"]
     ).verify()
     assert report.ok
-    assert len(report) >= 14
+    assert len(report) >= 15
 
 
 def test_the_theorems_themselves():
@@ -40,10 +37,12 @@ def test_the_theorems_themselves():
 @pytest.mark.parametrize(
     "name", ["curvature", "dual_curvature", "dual_connections", "projective_flatness", "geodesics"]
 )
-def test_a_corrupted_connection_is_refuted(name):
-    geometry = sg.catalog.dirichlet()
-    geometry.jets = Jets(ALPHA, lambda i, j: {i: -3 * ALPHA * jet(j)} | {j: -3 * ALPHA * jet(i)})
-    verdict = geometry.verify(name)[name]
+def test_a_wrong_connection_is_refuted(name):
+    class Wrong(Jets):
+        def connection(self, i, j):
+            return {i: -3 * ALPHA * jet(j)} | {j: -3 * ALPHA * jet(i)}
+
+    verdict = conclude(Prose(name), getattr(connections, name)(Wrong(ALPHA)))
     assert verdict.status == "refuted"
     assert verdict.counterexample
 
@@ -68,18 +67,34 @@ def test_wrong_dual_coordinates_are_refuted(theorem):
     assert conclude(Prose(theorem), getattr(duality, theorem)(points)).status == "refuted"
 
 
-def test_a_wrong_closed_form_or_limit_is_refuted():
-    gamma, poisson, renyi = sg.catalog.gamma(), sg.catalog.poisson(), sg.catalog.renyi("alpha")
-    assert (
-        conclude(Prose(""), closed_forms.conjugate_formulas(poisson.source, gamma.conjugate)).status
-        == "refuted"
-    )
-    assert (
-        conclude(Prose(""), closed_forms.bregman_limit(renyi.source, poisson.phi)).status
-        == "refuted"
-    )
+@pytest.mark.parametrize(
+    ("formula", "domain", "limit"),
+    [
+        ("-log(1 + sum((1 + alpha*theta)^(-1/alpha)))", None, "-log(1 + sum(exp(-theta)))"),
+        ("log(1 - alpha*sum(theta^2))/(2*alpha)", None, "-sum(theta^2)/2"),
+        ("sum(theta^alpha - 1)/alpha", "alpha < 1", "sum(log(theta))"),
+        # Each of these has a limit piece by piece that is not the limit of the whole, or none.
+        ("-alpha*log(sum(exp(-theta/alpha))) - sum(theta^2)", None, None),
+        ("sum(log(theta))/(alpha*(d + 1))", None, None),
+        ("-sum(sqrt(alpha + theta^2))", None, None),
+        ("-sum(theta^2) - sum(alpha/(alpha + theta^2))", None, None),
+    ],
+)
+def test_the_limit_at_alpha_zero(formula, domain, limit):
+    found = limit_at_zero(sg.Geometry(formula, alpha="alpha", domain=domain).source)
+    if limit is None:
+        assert found is None
+    else:
+        assert sg.prove(found.phi, limit)
+
+
+def test_the_bregman_limit_is_stated_only_where_there_is_one(monkeypatch):
+    renyi = sg.catalog.renyi("alpha")
     assert renyi.verify("bregman_limit").ok
     assert "bregman_limit" not in sg.catalog.dirichlet("alpha").verify()
+    monkeypatch.setattr(bregman_limit, "limit_at_zero", lambda _: sg.catalog.poisson().source)
+    with pytest.warns(sg.SoundnessWarning):
+        assert renyi.verify("bregman_limit")["bregman_limit"].status == "undecided"
 
 
 @pytest.mark.parametrize(
@@ -113,7 +128,9 @@ def test_concavity_is_refuted_with_a_point(formula, alpha, hint):
     report = geometry.verify()
     assert report["concavity"].status == "refuted"
     assert not geometry.metric.subs(report["concavity"].counterexample).is_positive_definite
-    assert not any(verdict for name, verdict in report.items() if name != "regularity")
+    assert not any(
+        verdict for name, verdict in report.items() if name not in ("regularity", "convex_domain")
+    )
     with pytest.raises(sg.HypothesisError, match=f"refuted at x = .*{hint}"):
         geometry.compile()
 
@@ -162,28 +179,6 @@ def test_signs_and_simplification_are_sound(expr, t):
     assert abs(value) < 1e-30 or sp.sign(value) in domain.sign(expr)
 
 
-@pytest.mark.parametrize(
-    ("lhs", "rhs", "domain", "status"),
-    [
-        ("log(x*y)", "log(x) + log(y)", "x > 0, y > 0", "proved"),
-        ("log(x*y)", "log(x) + log(y)", None, "refuted"),
-        ("sqrt(x^2)", "x", None, "refuted"),
-        ("sqrt(x + 2*sqrt(x) + 1)", "1 + sqrt(x)", "x > 0", "proved"),
-        ("(x^a)^b", "exp(a*b*log(x))", "x > 0", "proved"),
-        ("x", "x + 1e-90", None, "refuted"),
-        ("sin(x)^2 + cos(x)^2", 1, None, "proved"),
-        ("atan(x) + atan(1/x)", "pi/2", "x > 0", "undecided"),
-        ("sum((theta - 1)^2)", "sum(theta^2) - 2*sum(theta) + d", None, "proved"),
-        ("sum(theta^2)", "sum(theta)^2", None, "refuted"),
-        ([[x, y]], [[x, x]], None, "refuted"),
-    ],
-)
-def test_claims(lhs, rhs, domain, status):
-    verdict = sg.prove(lhs, rhs, domain)
-    assert verdict.status == status
-    assert bool(verdict.counterexample) == (status == "refuted")
-
-
 def test_claims_about_a_geometry():
     dirichlet, (t, a) = sg.catalog.dirichlet().at(1), sp.symbols("t a", positive=True)
     assert sg.prove(dirichlet.geodesic_equation([a * sp.exp(t)], t), 0)
@@ -217,33 +212,3 @@ def test_other_divergences():
         sg.Divergence("(x - xp)^2 - (y - yp)^2", **SIMPLEX).verify()["divergence"].status
         == "refuted"
     )
-
-
-def test_families():
-    lomax = sg.Family("x", interval=(0, sp.oo), alpha="alpha")
-    (theta,), alpha = lomax.geometry.coords, lomax.geometry.alpha
-    assert lomax.phi == sp.log((1 - alpha) * theta)
-    assert lomax.verify().ok
-    assert sg.Family(["x", "x^2"], points=[0, 1, 2], alpha="alpha").verify().ok
-    assert sg.Family("x^2", interval=(-sp.oo, sp.oo), alpha=1, domain="theta > 0").verify().ok
-    lomax.geometry = sg.Geometry(2 * lomax.phi, [theta], alpha=alpha, domain=[alpha < 1])
-    assert lomax.verify("renyi_identity")["renyi_identity"].status == "refuted"
-
-
-def test_the_time_limit_stops_a_step_in_any_thread():
-    stopped = threading.Event()
-
-    def endless():
-        try:
-            while True:
-                sum(range(100))
-        finally:
-            stopped.set()
-
-    def limited():
-        with sg.time_limit(0.05):
-            return within_limit(endless)
-
-    with ThreadPoolExecutor() as pool:
-        assert pool.submit(limited).result() is None
-    assert stopped.wait(30)

@@ -132,7 +132,8 @@ def close(parts: Array) -> Array:
 @lru_cache
 def composition_chart(geometry: Geometry) -> Chart | None:
     """How a geometry reads compositions, if there is a way in which no part is special."""
-    module, size = geometry.compile("numpy"), geometry.dimension or 3
+    module = geometry.compile("numpy")
+    size = geometry.dimension or len(geometry.source.domain.samples[0][geometry.source.coords[0]])
     parts = np.random.default_rng(0).uniform(1, 3, (4, size + 1))
     charts: tuple[Chart, ...] = "ratios", "shares"
     for chart in charts:

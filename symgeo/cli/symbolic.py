@@ -88,7 +88,7 @@ def derive(
 ) -> None:
     """Print the dual coordinates, conjugate, metric, connections and curvature."""
     from symgeo.cli import documents
-    from symgeo.proofs.hypotheses import require_sound
+    from symgeo.proofs.soundness import require_sound
 
     geometry = read_geometry(potential, coords, alpha, domain, parameter, dim)
     require_sound(geometry)
@@ -111,14 +111,15 @@ def verify(
 ) -> None:
     """Prove or refute the theorems.
 
-    Exits with 0 if all are proved, 1 if refuted, 3 if undecided.
+    Exits with 0 if all are proved, with all that they assume; 1 if refuted, 3 if undecided.
     """
     from symgeo.cli import documents
 
     geometry = read_geometry(potential, coords, alpha, domain, parameter, dim)
     with symgeo.time_limit(seconds):
         report = geometry.verify(*(names or ()))
-        hypotheses = geometry.verify("concavity") if names else report
+        assumed = sorted({name for verdict in report.values() for name in verdict.rests_on})
+        hypotheses = geometry.verify(*assumed) if assumed else report
     if output_format == "json":
         print(json.dumps({name: verdict.as_dict() for name, verdict in report.items()}, indent=2))
     elif output_format == "latex":
@@ -127,7 +128,7 @@ def verify(
         print(
             report,
             "",
-            *(f"{name:<22}{verdict.status}" for name, verdict in report.items()),
+            *(f"{name:<22}{verdict.summary}" for name, verdict in report.items()),
             sep="\n",
         )
     statuses = {verdict.status for verdict in (*report.values(), *hypotheses.values())}

@@ -69,7 +69,9 @@ def _import(source: str) -> ModuleType:
             raise
         # Inside symgeo, the module's errors are symgeo's.
         vars(module).update(
-            DomainError=errors.DomainError, ConvergenceError=errors.ConvergenceError
+            DomainError=errors.DomainError,
+            ConvergenceError=errors.ConvergenceError,
+            HypothesisError=errors.HypothesisError,
         )
         return module
 
@@ -94,7 +96,8 @@ def _digest(text: str) -> str:
 def _generator_digest() -> str:
     """Changes whenever the same request could give another text."""
     package = Path(errors.__file__).parent
-    folders = package / "symbolic", package / "proofs", package / "codegen", TEMPLATES
+    layers = "syntax", "audit", "symbolic", "proofs", "codegen"
+    folders = *(package / layer for layer in layers), TEMPLATES
     files = [
         package / "__init__.py",
         *(f for folder in folders for f in sorted(folder.glob("*.*"))),

@@ -9,7 +9,10 @@ from typing import Any
 
 from symgeo.symbolic.manifold import Manifold
 from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.printing import inequality, reveal, text
+from symgeo.symbolic.printing import inequality, text
+from symgeo.symbolic.stand_ins import reveal
+
+_ENTRIES_SHOWN = 12
 
 
 def conditions_text(potential: Potential | None, conditions: Any = None) -> str:
@@ -32,7 +35,6 @@ def describe(geometry: Manifold, sides: dict[str, Potential]) -> list[str]:
 
 
 def _facts(geometry: Manifold, sides: dict[str, Potential]) -> Iterator[tuple[str, str]]:
-    constants = dict(geometry.source.domain.constants)
     yield "alpha", text(geometry.alpha)
     yield "dimension", str(geometry.dimension or "any; sum adds over the coordinates")
     labels = {
@@ -44,8 +46,10 @@ def _facts(geometry: Manifold, sides: dict[str, Potential]) -> Iterator[tuple[st
         if potential is None:
             yield f"{value}({point})", "by numeric inversion"
             continue
+        constants = dict(potential.domain.constants)
         if not potential.space.any_length or potential.coords[0].name != point:
             yield point, ", ".join(map(text, potential.coords))
         yield f"{value}({point})", text(reveal(potential.phi, constants))
         yield domain, conditions_text(potential)
-        yield f"{image}({point})", ", ".join(text(reveal(x, constants)) for x in potential.eta)
+        shown = [text(reveal(x, constants)) for x in potential.eta[:_ENTRIES_SHOWN]]
+        yield f"{image}({point})", ", ".join(shown) + ", ..." * (len(potential.eta) > len(shown))

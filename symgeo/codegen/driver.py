@@ -19,12 +19,14 @@ from symgeo.codegen.functions import Function
 from symgeo.codegen.kernels import Kernel, Kernels, surface_kernel
 from symgeo.codegen.rendering import render
 from symgeo.codegen.stitching import public_names, stitch
-from symgeo.proofs.hypotheses import require_sound
+from symgeo.proofs.soundness import Ceiling, require_sound
 from symgeo.symbolic.conjugate import conjugate_by_structure
 from symgeo.symbolic.domain import Domain
+from symgeo.symbolic.limits import or_refuse
 from symgeo.symbolic.manifold import Manifold
-from symgeo.symbolic.positivity import NEGATIVE, POSITIVE
 from symgeo.symbolic.potential import Potential
+from symgeo.symbolic.rolling import rolled
+from symgeo.symbolic.sign_sets import NEGATIVE, POSITIVE
 from symgeo.symbolic.vectors import Entry
 
 _COMPILED = ("inside", "value", "extended", "map", "divergence", "close_divergence")
@@ -52,17 +54,32 @@ def keyword(symbol: sp.Symbol) -> str:
 
 
 def module_source(geometry: Manifold, backend: str) -> str:
-    """The whole text of a standalone module. It depends on nothing but the arguments."""
-    require_sound(geometry)
-    potentials = closed_sides(geometry)
+    """The whole text of a standalone module."""
+    parts = plan(backend)
+    ceiling, source = require_sound(geometry), rolled(geometry.source) or geometry.source
+    potentials = _closed_sides(source, geometry.swapped)
+    return or_refuse(
+        lambda: _module(geometry, source, backend, parts, potentials, ceiling),
+        "generating the module",
+    )
+
+
+def _module(
+    geometry: Manifold,
+    source: Potential,
+    backend: str,
+    parts: Sequence[str],
+    potentials: dict[str, Potential],
+    ceiling: Ceiling | None,
+) -> str:
     compiled = _COMPILED if backend == "numba" else ()
     sides = [_side(name, potential, bool(compiled)) for name, potential in potentials.items()]
     generated = {
-        "formulas": [_formulas(side) for side in sides] + [_settings(sides[0], geometry.source)],
+        "formulas": [_formulas(side) for side in sides] + [_settings(source)],
         "compiled formulas": [text for side in sides if compiled for text in _compiled(side)],
-        "tables": [_tables(geometry, sides, compiled)],
+        "tables": [_tables(geometry, source, sides, compiled, ceiling)],
     }
-    texts = [text for part in plan(backend) for text in generated.get(part) or [fragment(part)]]
+    texts = [text for part in parts for text in generated.get(part) or [fragment(part)]]
     exported = public_names(texts)
     imports, body = stitch(texts, exported)
     return render(
@@ -86,10 +103,10 @@ def surface_source(formulas: Sequence[sp.Expr], domain: Domain) -> str:
     return render("surface.py.jinja", imports=imports, body=body)
 
 
-def closed_sides(geometry: Manifold) -> dict[str, Potential]:
+def _closed_sides(source: Potential, swapped: bool) -> dict[str, Potential]:
     """The sides that get formulas. The other, if any, is computed by inverting the first's map."""
-    source, conjugate = geometry.source, conjugate_by_structure(geometry.source)
-    names = ("dual", "primal") if geometry.swapped else ("primal", "dual")
+    conjugate = conjugate_by_structure(source)
+    names = ("dual", "primal") if swapped else ("primal", "dual")
     usable = conjugate is not None and keeps_its_digits(source, conjugate)
     return dict(
         sorted(zip(names, [source, conjugate] if usable and conjugate else [source]), reverse=True)
@@ -133,7 +150,7 @@ def _formulas(side: _Side) -> str:
     return _section(f"The formulas of {subject}. Points have shape (d, n).", functions)
 
 
-def _settings(side: _Side, source: Potential) -> str:
+def _settings(source: Potential) -> str:
     function = as_function(Kernels(source).settings(), source)
     return _section(
         "The parameters.", [render("array_kernel.py.jinja", name="_settings", function=function)]
@@ -168,11 +185,18 @@ def _rank(side: _Side) -> int:
     return len(side.functions["local"].results["factors"])
 
 
-def _tables(geometry: Manifold, sides: list[_Side], compiled: tuple[str, ...]) -> str:
-    source, potentials = geometry.source, {side.name: side.kernels.potential for side in sides}
+def _tables(
+    geometry: Manifold,
+    source: Potential,
+    sides: list[_Side],
+    compiled: tuple[str, ...],
+    ceiling: Ceiling | None,
+) -> str:
+    potentials = {side.name: side.kernels.potential for side in sides}
     return render(
         "tables.py.jinja",
         dimension=geometry.dimension,
+        ceiling=ceiling and tuple(ceiling),
         alpha_sign={POSITIVE: 1, NEGATIVE: -1}.get(source.domain.sign(source.alpha), 0),
         parameters={keyword(s): (isinstance(s, Entry), v) for s, v in _parameters(source).items()},
         requirements=conditions_text(source, Kernels(source).requirements),

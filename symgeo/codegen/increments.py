@@ -15,6 +15,7 @@ from symgeo.codegen.nodes import Less, call, group
 from symgeo.codegen.stability import Stabiliser, Term
 from symgeo.symbolic.algebra import HYPERBOLIC
 from symgeo.symbolic.potential import Potential
+from symgeo.symbolic.traversal import contains
 from symgeo.symbolic.vectors import Total, Vector, total
 
 # Gauss-Legendre on [0, 1], for the functions that have no rule of their own.
@@ -51,7 +52,10 @@ def close_divergence(potential: Potential, stable: Stabiliser, p: Vector, q: Vec
 
 
 def _not_negative(value: sp.Expr) -> sp.Expr:
-    """Unlike a maximum, this keeps the whole derivative at zero."""
+    """This formula serves only where the definition is within rounding of zero.
+
+    Unlike a maximum, a choice keeps the whole derivative at zero.
+    """
     return call("where", Less(value, 0), 0, value)
 
 
@@ -61,7 +65,9 @@ def _steadier(first: tuple[sp.Expr, sp.Expr], second: tuple[sp.Expr, sp.Expr]) -
 
 class _Increments:
     def __init__(self, potential: Potential, stable: Stabiliser, p: Vector, q: Vector) -> None:
-        self._potential, self._stable, self._p, self._q = potential, stable, p, q
+        self._potential, self._stable = potential, stable
+        self._at_p, self._at_q = potential.space.moved_to(p), potential.space.moved_to(q)
+        self._space = potential.space
         self._known = {
             x: Increment(group(a - b), group(a - b), sp.S.Zero)
             for x, a, b in zip(potential.coords, p, q)
@@ -77,21 +83,21 @@ class _Increments:
         return self._both(group(self._stable(expr)))
 
     def _both(self, stable: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-        space = self._potential.space
-        return space.at(stable, self._q), space.at(stable, self._p)
+        return self._at_q(stable), self._at_p(stable)
 
     def _derive(self, expr: sp.Expr) -> Increment:
-        coords = self._potential.coords
-        if not expr.has(*coords):
+        if not self._space.involves(expr):
             return Increment(sp.S.Zero, sp.S.Zero, sp.S.Zero)
-        if isinstance(expr, HYPERBOLIC) or (isinstance(expr, sp.log) and expr.has(*HYPERBOLIC)):
+        if isinstance(expr, HYPERBOLIC) or (
+            isinstance(expr, sp.log) and contains(expr, *HYPERBOLIC)
+        ):
             return self.of(self._potential.domain.algebra.normal(expr))
         if expr.is_Add:
             return Increment(*(sp.Add(*parts) for parts in zip(*map(self.of, expr.args))))
         if isinstance(expr, Total):
             return Increment(*map(total, self.of(expr.args[0])))
         if expr.is_Mul:
-            constant, rest = expr.as_independent(*coords, as_Add=False)
+            constant, rest = self._space.split_off_constant(expr)
             if constant != 1:
                 return self.of(rest).times(group(self._stable(constant)))
             left, right = expr.as_two_terms()
@@ -155,8 +161,7 @@ class _Increments:
         domain, terms = self._potential.domain, self._stable.terms(argument) or []
         weights = [term.weight * (1 if term.scale is None else term.scale) for term in terms]
         return bool(terms) and all(
-            not weight.has(*self._potential.coords) and domain.is_positive(weight)
-            for weight in weights
+            not self._space.involves(weight) and domain.is_positive(weight) for weight in weights
         )
 
     def _log_sum_exp(self, argument: sp.Expr) -> Increment:

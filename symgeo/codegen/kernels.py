@@ -19,6 +19,7 @@ from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.potential import Potential
 from symgeo.symbolic.rewriting import distribute, rebuild
 from symgeo.symbolic.structure import Structure, derive_structure
+from symgeo.symbolic.traversal import contains, substitution
 from symgeo.symbolic.vectors import Vector, varies
 
 Kind = Literal["scalar", "test", "vector", "vectors", "scalars"]
@@ -112,7 +113,7 @@ class Kernels:
         """The same for the logarithmic barrier of the domain."""
         logs = (sp.log(condition) for condition in self._stated)
         value = sp.Add(*(self._space.sum([log]) if varies(log) else log for log in logs))
-        structure = derive_structure(self._space, value, sp.S.Zero, self._domain)
+        structure = derive_structure(self._space, value, sp.S.Zero, self._domain, is_solved=False)
         summary = "The same for the sum of the logarithms of the domain's conditions."
         return self._second_order("barrier", summary, value, structure)
 
@@ -120,7 +121,9 @@ class Kernels:
         """The defining formula, which is fast, with the bound that tells when it will not do."""
         p, q = self._pair
         at, alpha = self._space.at, self.potential.alpha
-        slopes = [at(group(self._stable(entry)), q) for entry in self.potential.gradient]
+        slopes = map(
+            self._space.moved_to(q), map(group, map(self._stable, self.potential.gradient))
+        )
         terms = [group(slope * group(a - b)) for slope, a, b in zip(slopes, p, q)]
         tangent, spread = (
             self._space.sum(terms),
@@ -133,7 +136,7 @@ class Kernels:
         phi = self._fast(self.potential.phi)
         value = tangent - group(at(phi, p) - at(phi, q))
         bound = spread + at(magnitude(phi), p) + at(magnitude(phi), q)
-        outputs = (_scalar("value", call("if_resolved", value, bound, self._both_inside)),)
+        outputs = (_scalar("value", call("if_certain", value, bound, self._both_inside)),)
         summary = "The divergence by its definition; NaN outside the domain or where it cancels."
         return Kernel("divergence", summary, {"p": p, "q": q}, outputs)
 
@@ -163,7 +166,7 @@ class Kernels:
         sizes = self._space.vector("<size>")
         point: dict[sp.Expr, sp.Expr] = {}
         for x, size in zip(self._space.coords, sizes):
-            lower, upper = ([b.xreplace(point) for b in side] for side in self._domain.bounds[x])
+            lower, upper = (list(map(substitution(point), side)) for side in self._domain.bounds[x])
             low, high = fold("maximum", lower), fold("minimum", upper)
             step = call("absolute", size)
             if low is not None and high is not None:
@@ -197,9 +200,9 @@ class Kernels:
     @property
     def requirements(self) -> list[sp.Expr]:
         """The conditions on the parameters alone."""
-        return [c for c in self._domain.conditions if c not in self._stated]
+        return [c for c in self._domain.conditions if not self._space.involves(c)]
 
-    @property
+    @cached_property
     def _pair(self) -> tuple[Vector, Vector]:
         """Two more points, whose symbols have the signs of the coordinates."""
         first, second = (
@@ -212,7 +215,7 @@ class Kernels:
 
     @cached_property
     def _stated(self) -> list[sp.Expr]:
-        return [c for c in self._domain.conditions if c.has(*self._space.coords)]
+        return [c for c in self._domain.conditions if self._space.involves(c)]
 
     @cached_property
     def _conditions(self) -> list[sp.Expr]:
@@ -239,7 +242,7 @@ class Kernels:
     def _fast(self, expr: sp.Expr) -> sp.Expr:
         """A formula for a kernel that knows its rounding error, and so can trade it for speed."""
         stable = self._stable(expr)
-        return pooled(stable, self._space.coords) if self._on_lanes else stable
+        return pooled(stable, self._space) if self._on_lanes else stable
 
     def _inside(self) -> Output:
         return _scalar("inside", self._test, "test")
@@ -267,11 +270,11 @@ class Kernels:
 
     def _with_zero_log_zero(self, expr: sp.Expr) -> sp.Expr:
         """Let x·log(x) be 0 at x = 0."""
-        expr = rebuild(expr, self._with_zero_log_zero)
+        expr = rebuild(expr, self._with_zero_log_zero) if contains(expr, sp.log) else expr
         if not expr.is_Mul:
             return expr
-        for log in (f for f in expr.args if isinstance(f, sp.log) and f.has(*self._space.coords)):
-            if not self._domain.algebra.factor(expr / log / log.args[0]).has(*self._space.coords):
+        for log in (f for f in expr.args if isinstance(f, sp.log) and self._space.involves(f)):
+            if not self._space.involves(self._domain.algebra.factor(expr / log / log.args[0])):
                 return expr / log * call("log_or_zero", log.args[0])
         return expr
 

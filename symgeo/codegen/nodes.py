@@ -3,17 +3,28 @@
 None of them simplifies, so an expression built from them is computed in the order written.
 """
 
-from functools import cache, partial, reduce
+from functools import cache
+from typing import Self
 
 import sympy as sp
 
 from symgeo.symbolic.vectors import Reduction
 
 
-class Group(sp.Function):
-    """Brackets that sympy will not open."""
+class Inert(sp.Function):
+    """A node that only holds its arguments.
 
-    nargs = 1
+    sympy's own constructor looks for ways to evaluate, and costs ten times as much.
+    """
+
+    is_commutative = True
+
+    def __new__(cls, *arguments: sp.Expr | float) -> Self:
+        return sp.Expr.__new__(cls, *(x if isinstance(x, sp.Basic) else sp.S(x) for x in arguments))
+
+
+class Group(Inert):
+    """Brackets that sympy will not open."""
 
 
 class Peak(Reduction):
@@ -28,7 +39,7 @@ class Every(Reduction):
     """Whether a test holds for all the entries of a vector."""
 
 
-class Test(sp.Function):
+class Test(Inert):
     """An operation whose value is true or false."""
 
     operator: str
@@ -52,7 +63,7 @@ class Both(Test):
     operator = "&"
 
 
-class Call(sp.Function):
+class Call(Inert):
     """A function of the generated module, which has the name of the subclass."""
 
 
@@ -63,13 +74,15 @@ def _call_type(name: str) -> type[Call]:
 
 def call(name: str, *arguments: sp.Expr | float) -> sp.Expr:
     """Call one of the functions in templates/, such as those of primitives.py and special.py."""
-    return _call_type(f"_{name}")(*arguments, evaluate=False)
+    return _call_type(f"_{name}")(*arguments)
 
 
 def fold(name: str, values: list[sp.Expr]) -> sp.Expr | None:
     """Combine values two at a time with a function, or give None if there are none."""
     distinct = list(dict.fromkeys(values))
-    return reduce(partial(call, name), distinct) if distinct else None
+    if half := len(distinct) // 2:  # By halves, so that the nesting stays shallow.
+        return call(name, fold(name, distinct[:half]), fold(name, distinct[half:]))
+    return distinct[0] if distinct else None
 
 
 def group(expr: sp.Expr) -> sp.Expr:

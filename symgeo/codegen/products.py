@@ -8,22 +8,21 @@ logarithm is of no more use than a NaN.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 import sympy as sp
 
 from symgeo.codegen.nodes import Product, call
-from symgeo.symbolic.vectors import Total
+from symgeo.symbolic.vectors import Space, Total
 
 _MOST_FACTORS = 1000
 
 
-def pooled(expr: sp.Expr, coords: Sequence[sp.Symbol]) -> sp.Expr:
+def pooled(expr: sp.Expr, space: Space) -> sp.Expr:
     """The same sum, with one logarithm for all the terms that have the same weight."""
     factors: dict[sp.Expr, list[sp.Expr]] = defaultdict(list)
     terms = []
     for term in sp.Add.make_args(expr):
-        weight, part = term.as_independent(*coords, as_Add=False)
+        weight, part = space.split_off_constant(term)
         if isinstance(part, Total) and isinstance(part.args[0], sp.log):
             terms.append(
                 weight * call("log_product", Product(call("factor", part.args[0].args[0])))
@@ -31,7 +30,7 @@ def pooled(expr: sp.Expr, coords: Sequence[sp.Symbol]) -> sp.Expr:
         elif isinstance(part, sp.log) and len(factors[weight]) < _MOST_FACTORS:
             factors[weight].append(part.args[0])
         else:
-            terms.append(weight * pooled(part, coords) if part.is_Add else term)
+            terms.append(weight * pooled(part, space) if part.is_Add else term)
     for weight, pool in factors.items():
         single = sp.log(pool[0], evaluate=False)
         terms.append(weight * (call("log_product", _product(pool)) if len(pool) > 1 else single))

@@ -7,15 +7,17 @@ cancel against the rest of the product, or come out of the logarithm.
 from __future__ import annotations
 
 import itertools
+from functools import cache
 from typing import NamedTuple
 
 import sympy as sp
 
 from symgeo.codegen.nodes import Less, Peak, call, fold, group
 from symgeo.symbolic.algebra import HYPERBOLIC
-from symgeo.symbolic.positivity import NONNEGATIVE
 from symgeo.symbolic.potential import Potential
 from symgeo.symbolic.rewriting import rebuild
+from symgeo.symbolic.sign_sets import NONNEGATIVE
+from symgeo.symbolic.traversal import contains
 from symgeo.symbolic.vectors import Total, total
 
 
@@ -45,23 +47,24 @@ class Stabiliser:
     """Rewrites expressions in the coordinates of one potential."""
 
     def __init__(self, potential: Potential) -> None:
-        self._coords, self._domain = potential.coords, potential.domain
+        self._space, self._domain = potential.space, potential.domain
         self._done: dict[sp.Expr, sp.Expr] = {}
         self._shifted: dict[sp.Expr, Shifted] = {}
+        self.terms = cache(self._terms)
 
     def __call__(self, expr: sp.Expr) -> sp.Expr:
         if expr not in self._done:
             self._done[expr] = self._rewrite(expr)
         return self._done[expr]
 
-    def terms(self, expr: sp.Expr) -> list[Term] | None:
+    def _terms(self, expr: sp.Expr) -> list[Term] | None:
         """Split a sum in which the coordinates stand in some exponent."""
         if not (expr.is_Add or isinstance(expr, Total)):
             return None
         terms = []
         for term in sp.Add.make_args(expr):
             totals = [f for f in sp.Mul.make_args(term) if isinstance(f, Total) and f.has(sp.exp)]
-            if len(totals) == 1 and not (term / totals[0]).has(*self._coords):
+            if len(totals) == 1 and not self._space.involves(term / totals[0]):
                 terms.append(Term(*self._split(totals[0].args[0]), term / totals[0]))
             else:
                 terms.append(Term(*self._split(term)))
@@ -75,7 +78,7 @@ class Stabiliser:
 
     def _split(self, term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         factors = sp.Mul.make_args(term)
-        growing = [f for f in factors if isinstance(f, sp.exp) and f.has(*self._coords)]
+        growing = [f for f in factors if isinstance(f, sp.exp) and self._space.involves(f)]
         weight = sp.Mul(*(factor for factor in factors if factor not in growing))
         return weight, sp.Add(*(factor.args[0] for factor in growing))
 
@@ -93,7 +96,7 @@ class Stabiliser:
         return rebuild(expr, self)
 
     def _logarithm(self, argument: sp.Expr) -> sp.Expr:
-        if argument.has(*HYPERBOLIC):
+        if contains(argument, *HYPERBOLIC):
             return self(self._domain.algebra.normal(sp.log(argument)))
         if self.terms(argument):
             shifted = self.shift(argument)

@@ -3,138 +3,156 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
-from sympy.utilities.iterables import multiset_partitions
 
+from symgeo.audit.identities import Difference, audit_identities
+from symgeo.audit.region import Region
 from symgeo.errors import FormulaError, InputError
-from symgeo.proofs.search import candidates, exact_signs, find_nonzero, is_inside, shown_point
-from symgeo.proofs.verdicts import Prose, Verdict, computed, noted, observed
-from symgeo.symbolic.declarations import Conditions, exact
-from symgeo.symbolic.definition import resolve_corners, without_corners
-from symgeo.symbolic.domain import Domain, natural_conditions
-from symgeo.symbolic.evaluation import Point
-from symgeo.symbolic.limits import current_limit, within_limit
-from symgeo.symbolic.parser import Formula
+from symgeo.proofs.equality import Outcome, by_rules, by_sympy, where_real
+from symgeo.proofs.second_opinion import agreement, overruled, shown_point
+from symgeo.proofs.verdicts import Prose, Step, Verdict, computed, noted
+from symgeo.symbolic.conditions import empty_domain, margins_of
+from symgeo.symbolic.declarations import Conditions, Parameters, Scope
+from symgeo.symbolic.domain import Domain
+from symgeo.symbolic.limits import current_limit, or_refuse, own_limit, within_limit
 from symgeo.symbolic.printing import inequality
+from symgeo.symbolic.reader import Reading
+from symgeo.symbolic.stand_ins import reveal
 from symgeo.symbolic.tensors import Tensor
-from symgeo.symbolic.vectors import LENGTH, Entry
+
+# The points for a claim of ordinary size. A long one, such as a tensor, gets fewer.
+_POINTS_TO_CHECK, _POINTS_TO_SEARCH, _LEAST_POINTS, _ORDINARY_NODES = 90, 400, 12, 100
 
 
-def prove(lhs: Any, rhs: Any, domain: Conditions = None) -> Verdict:
+class _Claim(NamedTuple):
+    """Pairs of formulas, with their domain for the prover and, as written, for the audit."""
+
+    pairs: list[tuple[Reading, Reading]]
+    domain: Domain
+    region: Region
+
+
+def prove(lhs: Any, rhs: Any, domain: Conditions = None, parameters: Parameters = None) -> Verdict:
     """Decide whether two scalars, or two tensors, are equal on a domain.
 
     Args:
         lhs: Text, a number, a sympy expression, matrix or array, a tensor, or nested lists.
         rhs: The same, with the same shape. A zero stands for a tensor of zeros.
-        domain: Inequalities, as text or sympy objects. All symbols are real, and symbols with
-            the same name are the same.
+        domain: Inequalities, as text or sympy objects.
+        parameters: Declarations and values, as for `Geometry`. A name that is not declared is a
+            real scalar, except that beside a `sum`, `theta` and `eta` are vectors of length `d`.
     """
     (shape, lefts), (other, rights) = _entries(lhs), _entries(rhs)
     if other == () and rights in ([0], ["0"]):
         other, rights = shape, rights * len(lefts)
     if [n for n in shape if n != 1] != [n for n in other if n != 1]:
         raise InputError(f"the two sides have different shapes: {shape} and {other}")
-    reader = _Reader([*lefts, *rights, *_listed(domain)])
-    pairs = [(reader.expression(a), reader.expression(b)) for a, b in zip(lefts, rights)]
-    region = reader.domain(domain)
+    claim = or_refuse(lambda: _read(lefts, rights, domain, parameters), "reading the claim")
     statement = (
-        Prose("{} = {}.", *pairs[0])
-        if len(pairs) == 1
+        Prose("{} = {}.", *(side.value for side in claim.pairs[0]))
+        if len(claim.pairs) == 1
         else Prose(f"Two tensors of shape {shape} are equal.")
     )
-    natural = [c for pair in pairs for side in pair for c in natural_conditions(side)]
-    real = region.restricted(c for c in natural if not region.is_positive(c))
-    assumed = (Prose("{}", list(map(inequality, real.conditions))),) if real.conditions else ()
-    undecided = None
-    for index, pair in zip(itertools.product(*map(range, shape)), pairs):
-        verdict = _decide(*pair, region, real, statement)
-        if not verdict and shape:
-            verdict = replace(
-                verdict, steps=(noted(f"this concerns the entry {list(index)}."), *verdict.steps)
-            )
-        if verdict.status == "refuted":
-            return verdict
-        undecided = verdict if undecided is None and not verdict else undecided
-    if undecided is not None:
-        return replace(undecided, hypotheses=assumed)
+    places = [list(index) for index in itertools.product(*map(range, shape))]
+    return _decide(claim, statement, places).revealed(dict(claim.domain.constants))
+
+
+def _read(
+    lefts: list[Any], rights: list[Any], domain: Conditions, parameters: Parameters
+) -> _Claim:
+    scope = Scope.for_claim([*lefts, *rights], domain, parameters)
+    pairs = [
+        (scope.read(a, "the left side"), scope.read(b, "the right side"))
+        for a, b in zip(lefts, rights)
+    ]
+    conditions = [*scope.assumed(), *scope.conditions(domain)]
+    margins = [m for c in conditions for m in margins_of(c, scope.constants, smooth=False)]
+    for margin in (margin for margin in margins if margin.value.is_number):
+        if margin.value.is_nonpositive:
+            raise FormulaError(f"the domain is empty: a condition becomes {margin.value} > 0")
+    symbols = (*scope.parameters, *scope.coords)
+    stated = Domain(symbols, constants=tuple(scope.constants.items()), smooth=False).restricted(
+        (m.value for m in margins if not (m.allows_zero or m.value.is_number)),
+        (m.value for m in margins if m.allows_zero),
+    )
+    stated = where_real(stated, [need for c in conditions for need in c.reading.needs])
+    if not stated.samples:
+        raise empty_domain(stated)
+    # The audit starts from points at which both sides are real, which may be hard to come upon.
+    real = where_real(stated, [need for pair in pairs for side in pair for need in side.needs])
+    region = scope.region(
+        (side.tree for pair in pairs for side in pair), (c.written for c in conditions)
+    )
+    return _Claim(pairs, stated, replace(region, starts=real.starts or stated.starts))
+
+
+def _decide(claim: _Claim, statement: Prose, places: Sequence[list[int]]) -> Verdict:
+    """The rules come first, the audit second, and sympy's search only if both are silent."""
+    pairs, domain = claim.pairs, claim.domain
+    outcomes: list[Outcome] = []
+    within_limit(lambda: outcomes.extend(by_rules(*pair, domain) for pair in pairs), own_limit())
+    late = Outcome(False, (noted(f"the rules did not end within {own_limit():g} s."),))
+    outcomes += [late] * (len(pairs) - len(outcomes))
+
+    wanted = _POINTS_TO_CHECK if all(outcome.proved for outcome in outcomes) else _POINTS_TO_SEARCH
+    count = max(_LEAST_POINTS, min(wanted, wanted * _ORDINARY_NODES // len(claim.region.nodes)))
+    trees = [(left.tree, right.tree) for left, right in pairs]
+    difference, compared = audit_identities(trees, claim.region, count)
+    if difference is not None:
+        return _refutation(claim, statement, difference, outcomes, places)
+
+    finished = within_limit(lambda: list(map(by_sympy, outcomes)))
+    evidence = [agreement("the sides agree", compared)] * bool(compared)
+    needs = [need for pair in pairs for side in pair for need in side.needs]
+    unstated = within_limit(
+        lambda: [n for n in needs if not domain.is_nonnegative(n.margin)], own_limit()
+    )
+    assumed = _assumptions(where_real(domain, needs if unstated is None else unstated))
+    for place, outcome in zip(places, finished or outcomes):
+        if not outcome.proved:
+            slow = [noted(f"simplifying took more than the time limit of {current_limit():g} s.")]
+            steps = (*_entry(place), *outcome.steps, *slow * (finished is None), *evidence)
+            return Verdict("undecided", statement, steps, hypotheses=assumed)
+    if not (compared or where_real(domain, needs).samples):
+        nowhere = noted("no point was found at which both sides are real.")
+        return Verdict("undecided", statement, (nowhere,))
     every = computed(f"for each of the {len(pairs)} entries, the difference reduces to 0.")
-    return Verdict(
-        "proved", statement, verdict.steps if len(pairs) == 1 else (every,), hypotheses=assumed
-    )
+    steps = (finished or outcomes)[0].steps if len(pairs) == 1 else (every,)
+    evidence = evidence or [noted("ball arithmetic could evaluate this at no point.")]
+    return Verdict("proved", statement, (*steps, *evidence), hypotheses=assumed)
 
 
-def _decide(
-    left: sp.Expr, right: sp.Expr, stated: Domain, real: Domain, statement: Prose
+def _refutation(
+    claim: _Claim,
+    statement: Prose,
+    difference: Difference,
+    outcomes: list[Outcome],
+    places: Sequence[list[int]],
 ) -> Verdict:
-    if (point := _real_on_one_side(left, right, stated)) is not None:
-        step = computed(
-            "at the point given, one side is a real number and the other is not. If that is not "
-            "meant, state a domain."
-        )
-        return Verdict("refuted", statement, (step,), shown_point(point, stated))
-    if not real.samples:
-        return Verdict(
-            "undecided", statement, (noted("no point was found at which both sides are real."),)
-        )
-    cases = [
-        real.algebra.factor(case)
-        for case in _by_cases(resolve_corners(left - right, real, strict=False))
-    ]
-    difference = next((case for case in cases if case != 0), None)
-    if difference is None:
-        step = computed(
-            "with logarithms and powers split into irreducible factors, the difference reduces "
-            "to 0."
-        )
-        return Verdict("proved", statement, (step,))
-    remains = computed("the difference reduces to {}.", difference)
-    point, tried = find_nonzero(difference, real)
-    if point is not None:
-        step = computed("at the point given, exact or interval arithmetic shows that it is not 0.")
-        return Verdict("refuted", statement, (remains, step), shown_point(point, real))
-    simplified = within_limit(lambda: [sp.simplify(case) for case in cases])
-    if simplified is not None and all(case == 0 for case in simplified):
-        return Verdict("proved", statement, (remains, computed("sympy simplifies that to 0.")))
-    reason = (
-        "sympy does not simplify that to 0."
-        if simplified
-        else f"simplifying it took more than the time limit of {current_limit():g} s."
+    place = shown_point(difference.point, claim.domain.symbols, claim.region.any_length)
+    found = computed(
+        "at the point given, one side is a real number and the other is not. If that is not meant, "
+        "state a domain."
+        if difference.one_side_is_real
+        else "at the point given, ball arithmetic shows that the sides differ."
     )
-    evidence = [observed(f"the sides agree at all {tried} points that were tried.")] * bool(tried)
-    return Verdict("undecided", statement, (remains, noted(reason), *evidence))
+    slip = [overruled(statement, place)] if outcomes[difference.pair].proved else []
+    return Verdict("refuted", statement, (*_entry(places[difference.pair]), found, *slip), place)
 
 
-def _real_on_one_side(left: sp.Expr, right: sp.Expr, domain: Domain) -> Point | None:
-    needs = [
-        [c for c in natural_conditions(side) if not domain.is_positive(c)] for side in (left, right)
-    ]
-    if set(needs[0]) == set(needs[1]):
-        return None
-    for point in candidates(domain, 40):
-        signs = [[s for c in side for s in exact_signs(c, point, domain)] for side in needs]
-        for good, bad in (signs, signs[::-1]):
-            if set(good) <= {1} and -1 in bad and is_inside(point, domain):
-                return point
-    return None
+def _entry(place: list[int]) -> list[Step]:
+    return [noted(f"this concerns the entry {place}.")] * bool(place)
 
 
-def _by_cases(expr: sp.Expr) -> list[sp.Expr]:
-    """One expression for each way in which the indices of Kronecker deltas can coincide."""
-    indices = sorted(
-        {s for delta in expr.atoms(sp.KroneckerDelta) for s in delta.free_symbols}, key=str
-    )
-    if not indices or any(
-        n.is_Integer for delta in expr.atoms(sp.KroneckerDelta) for n in delta.args
-    ):
-        return [expr]
-    return [
-        expr.xreplace({s: sp.Integer(n) for n, block in enumerate(blocks) for s in block})
-        for blocks in multiset_partitions(indices)
-    ]
+def _assumptions(domain: Domain) -> tuple[Prose, ...]:
+    known = dict(domain.constants)
+    relations = [inequality(reveal(c, known)) for c in domain.conditions]
+    relations += [inequality(reveal(c, known), strict=False) for c in domain.nonnegative]
+    return (Prose("{}", relations),) if relations else ()
 
 
 def _entries(side: Any) -> tuple[tuple[int, ...], list[Any]]:
@@ -149,80 +167,3 @@ def _entries(side: Any) -> tuple[tuple[int, ...], list[Any]]:
     if len({shape for shape, _ in parts}) != 1:
         raise InputError("a tensor must be rectangular, and not empty")
     return (len(parts), *parts[0][0]), [entry for _, entries in parts for entry in entries]
-
-
-def _listed(domain: Conditions) -> list[Any]:
-    if isinstance(domain, sp.And):
-        return list(domain.args)
-    if isinstance(domain, str | sp.Basic | bool):
-        return [domain] if domain not in ("", True, sp.true) else []
-    return [item for part in domain or () for item in _listed(part)]
-
-
-class _Reader:
-    """Gives each name one real symbol, with all the signs that any use of it assumes."""
-
-    def __init__(self, pieces: Iterable[Any]) -> None:
-        self._symbols: dict[str, sp.Expr] = {}
-        self._held: dict[sp.Rational, sp.Symbol] = {}
-        pieces = list(pieces)
-        given = sp.Tuple(*(piece for piece in pieces if isinstance(piece, sp.Basic)))
-        for symbol in sorted(given.atoms(sp.Symbol), key=lambda s: (-len(s.assumptions0), s.name)):
-            real = symbol if symbol.is_real else type(symbol)(symbol.name, real=True)
-            self._symbols.setdefault(symbol.name, real)
-        texts = [Formula(piece) for piece in pieces if isinstance(piece, str)]
-        self._sums = any(isinstance(s, Entry) for s in self._symbols.values()) or any(
-            "sum(" in f.text for f in texts
-        )
-        if self._sums:
-            vectors = {
-                name: Entry(name, real=True)
-                for name in ("theta", "eta")
-                if any(name in f.names() for f in texts)
-            }
-            self._symbols = {**vectors, **self._symbols, "d": LENGTH}
-        for formula in texts:
-            for name in formula.names():
-                if name != "pi":
-                    self._symbols.setdefault(name, sp.Symbol(name, real=True))
-            self._held |= {n: sp.Symbol(str(n), positive=True) for n in formula.awkward_exponents()}
-
-    def expression(self, piece: Any) -> sp.Expr:
-        if isinstance(piece, str):
-            return Formula(piece).expression(self._symbols, sums=self._sums, held=self._held)
-        if not isinstance(piece, sp.Expr):
-            return exact(piece, "each side")
-        if piece.has(sp.I, sp.oo, -sp.oo, sp.zoo, sp.nan):
-            raise FormulaError(f"{piece} is not a finite real expression")
-        floats = {number: exact(number, "each side") for number in piece.atoms(sp.Float)}
-        kept = {entry: entry for entry in piece.atoms(sp.Indexed)}
-        return piece.xreplace(
-            {**floats, **{s: self._symbols[s.name] for s in piece.atoms(sp.Symbol)}, **kept}
-        )
-
-    def domain(self, domain: Conditions) -> Domain:
-        symbols = [s for s in self._symbols.values() if s != LENGTH]
-        conditions = [s if s.is_positive else -s for s in symbols if s.is_positive or s.is_negative]
-        for piece in _listed(domain):
-            if isinstance(piece, str):
-                conditions += Formula(piece).conditions(
-                    self._symbols, sums=self._sums, held=self._held
-                )
-            elif hasattr(piece, "gts"):
-                conditions.append(self.expression(piece.gts) - self.expression(piece.lts))
-            else:
-                raise FormulaError(f"a domain is a list of inequalities, and {piece} is not one")
-        smooth = [
-            c
-            for condition in conditions
-            for c in without_corners(condition)
-            if not (c.is_number and c > 0)
-        ]
-        region = Domain(
-            tuple(symbols),
-            tuple(dict.fromkeys(smooth)),
-            tuple((s, n) for n, s in self._held.items()),
-        )
-        if not region.samples:
-            raise FormulaError("no point was found in the domain; it seems to be empty")
-        return region

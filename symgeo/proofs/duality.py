@@ -14,7 +14,8 @@ import sympy as sp
 
 from symgeo.proofs.arguments import Identity, Line
 from symgeo.proofs.verdicts import Prose, argued
-from symgeo.symbolic.domain import Domain, natural_conditions
+from symgeo.symbolic.domain import Domain
+from symgeo.symbolic.needs import natural_conditions
 from symgeo.symbolic.potential import log_pairing
 from symgeo.symbolic.vectors import Entry, Space, total
 

@@ -1,220 +1,197 @@
-"""The two hypotheses about a potential: concavity and regularity."""
+"""Verdicts on the three hypotheses about a potential. The rules speak first, and then the audit."""
 
 from __future__ import annotations
 
-import itertools
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symgeo.errors import HypothesisError
-from symgeo.proofs.composition import by_composition
-from symgeo.proofs.definiteness import by_pivots, find_weak_direction
-from symgeo.proofs.search import find_point, shown_point
-from symgeo.proofs.verdicts import Prose, Step, Verdict, argued, computed, noted, observed
-from symgeo.symbolic.evaluation import Evaluator, entries
+from symgeo.audit.definitions import WrittenPotential
+from symgeo.audit.hypotheses import (
+    CHECK,
+    SEARCH,
+    Effort,
+    Failure,
+    Findings,
+    audit_concavity,
+    audit_convexity,
+    audit_regularity,
+)
+from symgeo.proofs import criteria
+from symgeo.proofs.second_opinion import (
+    agreement,
+    exact_value,
+    is_exactly_zero,
+    overruled,
+    shown_point,
+)
+from symgeo.proofs.verdicts import Prose, Step, Verdict, argued, computed, noted
 from symgeo.symbolic.manifold import Manifold
-from symgeo.symbolic.positivity import NONNEGATIVE
-from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.rewriting import size
-
-CONCAVITY = Prose("The metric g = −D²φ − α DφDφᵀ is positive definite on the domain.")
-REGULARITY = Prose("1 − α Dφ·θ > 0 on the domain.")
-
-_MOST_FACTORS = 3
-_MOST_PIVOTS = 6
+from symgeo.symbolic.potential import Potential, components, primed_symbols
+from symgeo.symbolic.vectors import Entry
 
 
-@lru_cache(maxsize=256)
-def concavity(potential: Potential) -> Verdict:
-    """Decide whether g is positive definite. Every step is bounded by a count, not by a clock."""
-    provers = (_by_structure, by_composition)[:: 1 if potential.space.any_length else -1]
-    steps = next(filter(None, (prover(potential) for prover in provers)), None)
-    if steps is None:
-        effort = max(20, min(400, 200_000 // size(potential.phi) // len(potential.coords)))
-        refutation, tried = _refute_concavity(potential, effort)
-        if refutation is not None:
-            return refutation
-        if not potential.space.any_length and len(potential.coords) <= _MOST_PIVOTS:
-            steps = by_pivots(_metric_at(potential, lambda expr: expr), potential.domain)
-        if steps is None:
-            reasons = (
-                noted("neither the composition rules nor exact signs settle this potential."),
-                observed(f"g is positive definite at all {tried} points that were tried."),
-            )
-            return Verdict("undecided", CONCAVITY, reasons, name="concavity")
-    return Verdict("proved", CONCAVITY, tuple(steps), name="concavity")
+class Refutation(NamedTuple):
+    """A counterexample, and what is wrong there."""
+
+    point: dict[sp.Expr, Any]
+    steps: tuple[Step, ...]
 
 
-@lru_cache(maxsize=256)
-def regularity(potential: Potential) -> Verdict:
-    """Decide whether the dual coordinates exist everywhere."""
-    domain, value = potential.domain, potential.regularity
-    step = computed("1 − α Dφ·θ is {}.", value)
-    verdict = Verdict("proved", REGULARITY, name="regularity")
-    if domain.is_positive(value):
-        return replace(verdict, steps=(step, computed("that is positive on the domain.")))
-    if (
-        domain.sign(potential.alpha) <= NONNEGATIVE
-        and _reaches_origin(potential)
-        and concavity(potential)
-    ):
-        return replace(
-            verdict,
-            steps=(
-                computed("with each θ, the domain holds tθ for 0 < t < 1."),
-                argued(
-                    "Φ = exp(αφ) is positive and strictly concave there, so its tangent at θ is "
-                    "positive at 0, where it equals Φ(θ)(1 − α Dφ·θ)."
-                ),
-            ),
-        )
-    point, tried = find_point(value, domain, lambda x: x < 1e-100, {-1, 0}, count=300)
-    if point is None:
-        return replace(
-            verdict,
-            status="undecided",
-            steps=(step, observed(f"it is positive at all {tried} points that were tried.")),
-        )
-    found = computed("at the point given it is not positive, so η is undefined there.")
-    return replace(
-        verdict, status="refuted", steps=(step, found), counterexample=shown_point(point, domain)
-    )
+class Hypothesis(NamedTuple):
+    """A statement, with the rules for it and the search for a counterexample.
+
+    Attributes:
+        prove: Gives an exact proof, or None.
+        refute: Gives a counterexample or None, and the number of points that were tried.
+        seen: What holds at those points if there is none.
+        last_resort: A proof that is so costly that it is tried only after that search.
+    """
+
+    statement: Prose
+    prove: Callable[[Potential], list[Step] | None]
+    refute: Callable[[Potential, Effort], tuple[Refutation | None, int]]
+    seen: str
+    last_resort: Callable[[Potential], list[Step] | None] = lambda potential: None
 
 
 def decide(geometry: Manifold, name: str) -> Verdict:
     """Decide one of `HYPOTHESES` for a geometry."""
-    verdict = HYPOTHESES[name](geometry.source)
-    # What fails or is open in some dimension may still hold in this one.
-    if not verdict and geometry.length is not None:
-        verdict = HYPOTHESES[name](geometry.source.at(geometry.length))
+    verdict = _decide(HYPOTHESES[name], geometry.source.with_length(geometry.length))
+    if verdict.counterexample and geometry.length is not None:
+        verdict = replace(verdict, counterexample=spelled_out(verdict.counterexample))
     if verdict and geometry.swapped:
         step = argued(
-            "that is for the conjugate. By self-duality both sides have the same metric, and 1 − "
-            "α Dψ·η = 1 − α Dφ·θ."
+            "that is for ψ, the potential that was written down, and the theorems need no more. By "
+            "self-duality both sides have the same metric, and 1 − α Dψ·η = 1 − α Dφ·θ."
         )
-        return replace(verdict, steps=(*verdict.steps, step))
-    return verdict
+        verdict = replace(verdict, steps=(*verdict.steps, step))
+    return replace(verdict, name=name)
 
 
-HYPOTHESES = {"concavity": concavity, "regularity": regularity}
+def spelled_out(point: dict[sp.Expr, Any]) -> dict[sp.Expr, Any]:
+    """A point with a symbol for each entry of its vectors."""
+    values: dict[sp.Expr, Any] = {}
+    for symbol, value in point.items():
+        is_vector = isinstance(symbol, Entry)
+        values |= dict(zip(components(symbol, len(value)), value)) if is_vector else {symbol: value}
+    return values
 
 
-def require_sound(geometry: Manifold) -> None:
-    """Refuse a geometry whose hypotheses are refuted."""
-    for name in HYPOTHESES:
-        verdict = decide(geometry, name)
-        if verdict.status == "refuted":
-            place = Prose("{}", verdict.counterexample)
-            reasons = " ".join(step.partition(": ")[2] for step in verdict.steps)
-            raise HypothesisError(f"{verdict.name} is refuted at {place}: {reasons}")
+def _decide(hypothesis: Hypothesis, potential: Potential) -> Verdict:
+    statement, steps = hypothesis.statement, hypothesis.prove(potential)
+    refutation, tried = _audit(hypothesis, potential, potential.written, CHECK if steps else SEARCH)
+    if refutation is not None:
+        slip = [overruled(statement, refutation.point)] if steps else []
+        return Verdict("refuted", statement, (*refutation.steps, *slip), refutation.point)
+    if not tried:
+        return Verdict("undecided", statement, (noted("no point of the domain could be tested."),))
+    steps, evidence = steps or hypothesis.last_resort(potential), agreement(hypothesis.seen, tried)
+    if steps:
+        return Verdict("proved", statement, (*steps, evidence))
+    return Verdict("undecided", statement, (noted("no rule settles this in time."), evidence))
 
 
-def _by_structure(potential: Potential) -> list[Step] | None:
-    """g = D + UᵀCU is definite just when D is, and the small matrix I + CUD⁻¹Uᵀ has positive
-    eigenvalues.
-    """
-    form, domain = potential.structure, potential.domain
-    if not all(map(domain.is_positive, form.diagonal)):
-        return None
-    distinct = list(dict.fromkeys(form.diagonal))[:4]
-    if all(entry == 0 for row in form.core for entry in row):
-        return [computed("g is diagonal, with positive entries such as {}.", distinct)]
-    rank = len(form.factors)
-    if form.dense or rank > _MOST_FACTORS:
-        return None
-    coupling = sp.Matrix(form.coupling()).applyfunc(domain.algebra.factor)
-    invariants = [
-        domain.simplify(
-            sum(
-                coupling[list(s), list(s)].det(method="laplace")
-                for s in itertools.combinations(range(rank), k)
-            )
-        )
-        for k in range(1, rank + 1)
-    ]
-    if not all(map(domain.is_positive, invariants)):
-        return None
-    return [
-        computed(
-            f"g = D + UᵀCU, where U has rank at most {rank} and D is diagonal, with positive "
-            f"entries such as {{}}.",
-            distinct,
-        ),
-        argued(
-            "the eigenvalues of D⁻¹g are real. Those other than 1 belong to I + CUD⁻¹Uᵀ, and are "
-            "positive if its sums of principal minors are."
-        ),
-        computed("these are {}: positive on the domain.", invariants),
-    ]
+@lru_cache(maxsize=256)
+def _audit(
+    hypothesis: Hypothesis, potential: Potential, written: WrittenPotential, effort: Effort
+) -> tuple[Refutation | None, int]:
+    """`written` is part of the key: two texts that read as one potential are each audited."""
+    return hypothesis.refute(potential, effort)
 
 
-def _metric_at(potential: Potential, value_of: Any, length: int = 0) -> list[list[Any]]:
-    """The matrix g from its structure, with each part passed through `value_of`."""
-    form = potential.structure
-
-    def vector(parts: tuple[sp.Expr, ...]) -> list[Any]:
-        values = [value for part in parts for value in entries(value_of(part))]
-        return values * length if len(values) < length else values
-
-    diagonal, factors = vector(form.diagonal), list(map(vector, form.factors))
-    core = [[value_of(entry) for entry in row] for row in form.core]
-    axes = range(len(diagonal))
-    pushed = [[sum(c * f[j] for c, f in zip(row, factors)) for j in axes] for row in core]
-    return [
-        [
-            sum(f[i] * p[j] for f, p in zip(factors, pushed)) + (diagonal[i] if i == j else 0)
-            for j in axes
-        ]
-        for i in axes
-    ]
+def _certain(findings: Findings, is_zero: Callable[[Failure], bool]) -> Failure | None:
+    """A failure that balls showed, or a ball about zero that algebra shows to be exactly zero."""
+    return findings.failure or next(filter(is_zero, findings.suspects), None)
 
 
-def _refute_concavity(potential: Potential, effort: int) -> tuple[Verdict | None, int]:
-    space, direction = potential.space, potential.fresh_vector("v")
-    slope = space.derivative(potential.phi, direction)
-    bend = space.derivative(slope, direction)
+def _refute_concavity(potential: Potential, effort: Effort) -> tuple[Refutation | None, int]:
+    space, domain = potential.space, potential.domain
 
-    def matrix(value_of: Evaluator, length: int) -> list[list[Any]]:
-        return _metric_at(potential, value_of, length if space.any_length else 0)
+    def is_singular(failure: Failure) -> bool:
+        direction, vector = space.vector("<v>"), exact_value(failure.direction)
+        slope = space.derivative(potential.phi, direction)
+        form = space.derivative(slope, direction) + potential.alpha * slope**2
+        values = dict(zip(direction, [vector] if space.any_length else vector))
+        return is_exactly_zero(form, shown_point(failure.point, domain.symbols) | values, domain)
 
-    form = -bend - potential.alpha * slope**2
-    found, tried = find_weak_direction(matrix, form, direction, potential.domain, effort)
-    if found is None:
-        return None, tried
-    point, vector, sign = found
-    steps = [
-        computed(
-            f"g(v, v) is {'negative' if sign else 'zero, so the metric is singular,'} for v = "
-            f"{{}}.",
-            vector,
-        )
-    ]
+    findings = audit_concavity(potential.written, effort)
+    if (failure := _certain(findings, is_singular)) is None:
+        return None, findings.tried
+    kind = "negative" if failure.sign == -1 else "zero, so the metric is singular,"
+    steps = [computed(f"g(v, v) is {kind} for v = {{}}.", exact_value(failure.direction))]
     if set(potential.parameters) - potential.alpha.free_symbols:
         steps.append(noted("if the parameters cannot take these values, say so in the domain."))
-    if Evaluator(point)(bend) > 0:
+    if failure.is_convex:
         steps.append(
             noted(
                 "φ is convex along v. Potentials are concave here: if yours follows the convex "
                 "convention, use −φ."
             )
         )
-    elif potential.alpha != 0:
+    elif domain.is_positive(potential.alpha):
         steps.append(
             noted(
                 "φ is concave along v, but not enough for this α. Lower α, scale φ down, or "
                 "shrink the domain."
             )
         )
-    return Verdict(
-        "refuted", CONCAVITY, tuple(steps), shown_point(point, potential.domain), name="concavity"
-    ), tried
+    return Refutation(shown_point(failure.point, domain.symbols), tuple(steps)), findings.tried
 
 
-def _reaches_origin(potential: Potential) -> bool:
-    domain, t = potential.domain, sp.Symbol("<t>", positive=True)
-    wider = replace(domain, symbols=(t, *domain.symbols)).restricted([1 - t])
-    scaled = [t * x for x in potential.coords]
-    return all(wider.is_positive(potential.space.at(c, scaled)) for c in domain.conditions)
+def _refute_regularity(potential: Potential, effort: Effort) -> tuple[Refutation | None, int]:
+    space, domain = potential.space, potential.domain
+
+    def is_zero(failure: Failure) -> bool:
+        value = 1 - potential.alpha * space.derivative(potential.phi, space.coords)
+        return is_exactly_zero(value, shown_point(failure.point, domain.symbols), domain)
+
+    findings = audit_regularity(potential.written, effort)
+    if (failure := _certain(findings, is_zero)) is None:
+        return None, findings.tried
+    step = computed("at the point given, 1 − α Dφ·θ is not positive, so η is undefined there.")
+    return Refutation(shown_point(failure.point, domain.symbols), (step,)), findings.tried
+
+
+def _refute_convexity(potential: Potential, effort: Effort) -> tuple[Refutation | None, int]:
+    is_polyhedron = all(map(potential.space.is_affine, potential.domain.conditions))
+    gap, tried = audit_convexity(
+        potential.written, effort._replace(points=12) if is_polyhedron else effort
+    )
+    if gap is None:
+        return None, tried
+    second = shown_point(gap.second, potential.coords).values()
+    point = shown_point(gap.first, potential.domain.symbols)
+    point |= dict(zip(primed_symbols(potential.coords, potential.names), second))
+    step = computed(
+        "the domain holds both points given, and not {}, which lies between them.",
+        shown_point(gap.outside, potential.coords),
+    )
+    return Refutation(point, (step,)), tried
+
+
+HYPOTHESES = {
+    "concavity": Hypothesis(
+        Prose("The metric g = −D²φ − α DφDφᵀ is positive definite on the domain."),
+        criteria.concavity,
+        _refute_concavity,
+        "no direction with g(v, v) ≤ 0 was found",
+        criteria.concavity_by_minors,
+    ),
+    "regularity": Hypothesis(
+        Prose("1 − α Dφ·θ > 0 on the domain."),
+        criteria.regularity,
+        _refute_regularity,
+        "1 − α Dφ·θ was not seen to fail",
+        criteria.regularity_by_concavity,
+    ),
+    "convex_domain": Hypothesis(
+        Prose("The domain is convex."),
+        criteria.convex_domain,
+        _refute_convexity,
+        "no segment was seen to leave the domain",
+    ),
+}

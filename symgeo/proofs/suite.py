@@ -1,49 +1,72 @@
-"""The named statements that `verify` decides, and what each assumes."""
+"""The named statements that `verify` decides: what each assumes, and which objects it is about."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
-
-import sympy as sp
+from time import monotonic
+from typing import Any, NamedTuple
 
 from symgeo.errors import InputError
-from symgeo.proofs import closed_forms, connections, duality, hypotheses
-from symgeo.proofs.arguments import Line, conclude, refute_in_domain
-from symgeo.proofs.verdicts import Prose, Report, Step, Verdict, argued, noted
-from symgeo.symbolic.charts import Chart
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.jets import ALPHA, DIRECTIONS, Jets, jet, jets_for
-from symgeo.symbolic.manifold import Manifold
-from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.printing import reveal
+from symgeo.proofs import bregman_limit, connections, duality, hypotheses
+from symgeo.proofs.arguments import Line, conclude
+from symgeo.proofs.hypotheses import HYPOTHESES
+from symgeo.proofs.public_objects import first_mismatch
+from symgeo.proofs.second_opinion import overruled, shown_point
+from symgeo.proofs.verdicts import Prose, Report, Step, Verdict, argued, computed, noted, observed
+from symgeo.symbolic.conjugate import dual_space
+from symgeo.symbolic.jets import ALPHA, jets_for
+from symgeo.symbolic.limits import own_limit, within_limit
+from symgeo.symbolic.statements import Statements
 
-_IN_JETS = {
-    theorem.__name__: theorem
+# g and the connections in θ exist without η, and what holds at each point needs no convex domain.
+_IN_THETA = ("concavity",)
+_LOCAL = ("concavity", "regularity")
+_GLOBAL = tuple(HYPOTHESES)
+
+
+class _Theorem(NamedTuple):
+    """Its steps for any potential, what it assumes, and the attributes that it speaks of."""
+
+    steps: Callable[[Any], Iterable[Line]]
+    assumes: tuple[str, ...]
+    objects: str
+
+
+_THEOREMS = {
+    theorem.steps.__name__: theorem
     for theorem in (
-        *(connections.dual_connections, connections.projective_flatness, connections.curvature),
-        *(connections.dual_curvature, connections.geodesics),
+        _Theorem(duality.conjugate, _GLOBAL, "phi eta psi theta domain dual_domain"),
+        _Theorem(duality.self_duality, _GLOBAL, "divergence phi eta psi theta"),
+        _Theorem(duality.mixed_frames, _LOCAL, "metric inner_product eta"),
+        _Theorem(connections.dual_connections, _IN_THETA, "metric christoffel dual_christoffel"),
+        _Theorem(connections.projective_flatness, _LOCAL, "christoffel dual_christoffel eta"),
+        _Theorem(
+            connections.curvature,
+            _IN_THETA,
+            "alpha metric christoffel riemann ricci scalar_curvature sectional_curvature",
+        ),
+        _Theorem(
+            connections.dual_curvature, _IN_THETA, "metric sectional_curvature dual_christoffel"
+        ),
+        _Theorem(
+            connections.geodesics, _GLOBAL, "phi christoffel geodesic_equation dual_christoffel"
+        ),
+        _Theorem(duality.pythagoras, _GLOBAL, "divergence metric eta"),
+        _Theorem(duality.projection, _GLOBAL, "divergence metric eta"),
+        _Theorem(duality.complement, _GLOBAL, "complement divergence metric eta"),
+        _Theorem(duality.foliation, _GLOBAL, "complement divergence eta"),
     )
 }
-_IN_SUMS = {
-    theorem.__name__: theorem
-    for theorem in (
-        *(duality.conjugate, duality.self_duality, duality.mixed_frames),
-        *(duality.pythagoras, duality.projection, duality.complement, duality.foliation),
-    )
+_OBJECTS = {name: theorem.objects for name, theorem in _THEOREMS.items()} | {
+    "concavity": "alpha phi metric",
+    "regularity": "alpha phi",
+    "convex_domain": "domain",
+    "bregman_limit": "phi divergence",
 }
-NAMES = (
-    *hypotheses.HYPOTHESES,
-    *list(_IN_SUMS)[:3],
-    *_IN_JETS,
-    *list(_IN_SUMS)[3:],
-    "bregman_limit",
-)
-# These speak only of g and the connections in θ, so they do not need η to exist.
-_WITHOUT_ETA = ("dual_connections", "curvature", "dual_curvature")
+NAMES = (*HYPOTHESES, *_THEOREMS, "bregman_limit")
 
 
 def check_names(names: Iterable[str], known: Sequence[str]) -> None:
@@ -53,18 +76,15 @@ def check_names(names: Iterable[str], known: Sequence[str]) -> None:
             raise InputError(f"there is no statement {name!r}; choose from {', '.join(known)}")
 
 
-def verify(geometry: Manifold, names: Sequence[str]) -> Report:
+def verify(geometry: Statements, names: Sequence[str]) -> Report:
     """Decide statements about one geometry. With no names, all those that apply."""
     check_names(names, NAMES)
-    verdicts = {name: _decide(geometry, name) for name in names or NAMES}
-    constants = dict(geometry.source.domain.constants)
+    verification, constants = _Verification(geometry), dict(geometry.source.domain.constants)
+    applicable = (n for n in NAMES if n != "bregman_limit" or verification.limit is not None)
     return Report(
         {
-            name: _revealed(
-                replace(_no_limit() if verdict is None else verdict, name=name), constants
-            )
-            for name, verdict in verdicts.items()
-            if verdict is not None or names
+            name: replace(verification.decide(name), name=name).revealed(constants)
+            for name in names or applicable
         }
     )
 
@@ -72,128 +92,130 @@ def verify(geometry: Manifold, names: Sequence[str]) -> Report:
 def verify_in_general(names: Sequence[str]) -> Report:
     """Decide the theorems themselves: for every φ, every α and every d."""
     check_names(names, NAMES)
-    assumed = tuple(
-        Prose(f"{name}, and a convex domain" if name == "regularity" else name)
-        for name in hypotheses.HYPOTHESES
-    )
     verdicts = {}
-    for name in names or NAMES[len(hypotheses.HYPOTHESES) :]:
-        if name in hypotheses.HYPOTHESES:
-            statement = hypotheses.CONCAVITY if name == "concavity" else hypotheses.REGULARITY
-            verdict = Verdict(
-                "undecided", statement, (noted("this holds for some φ and not for others."),)
-            )
+    for name in names or NAMES[len(HYPOTHESES) :]:
+        if name in HYPOTHESES:
+            depends = noted("this holds for some φ and not for others.")
+            verdict = Verdict("undecided", HYPOTHESES[name].statement, (depends,))
         elif name == "bregman_limit":
             fixed = argued(
                 "for a φ that does not depend on α, that is the only place where α stands."
             )
-            verdict = conclude(
-                closed_forms.BREGMAN_LIMIT, [closed_forms.pairing_limit(ALPHA), fixed]
-            )
+            verdict = conclude(bregman_limit.STATEMENT, [bregman_limit.pairing_limit(ALPHA), fixed])
         else:
-            curved, flat = _theorem(name, flat=False), _theorem(name, flat=True)
-            repeated = Step.of("computed", "the same steps hold at α = 0, with c(θ, η) = θ·η.")
-            verdict = (
-                replace(curved, steps=(*curved.steps, repeated))
-                if curved and flat
-                else curved and flat
-            )
-            verdict = replace(verdict, hypotheses=assumed[: len(_needs(name))])
+            verdict, flat = _theorem(name, flat=False), _theorem(name, flat=True)
+            repeated = computed("the same steps hold at α = 0, with c(θ, η) = θ·η.")
+            verdict = verdict and flat and replace(verdict, steps=(*verdict.steps, repeated))
+            verdict = replace(verdict, hypotheses=tuple(map(Prose, _THEOREMS[name].assumes)))
         verdicts[name] = replace(verdict, name=name)
     return Report(verdicts)
 
 
-def _needs(name: str) -> list[str]:
-    return ["concavity"] if name in _WITHOUT_ETA else list(hypotheses.HYPOTHESES)
-
-
-def _statement(theorem: object) -> Prose:
-    return Prose(" ".join((inspect.getdoc(theorem) or "").split()))
+def _statement(name: str) -> Prose:
+    if name == "bregman_limit":
+        return bregman_limit.STATEMENT
+    return Prose(" ".join((inspect.getdoc(_THEOREMS[name].steps) or "").split()))
 
 
 @cache
 def _theorem(name: str, flat: bool) -> Verdict:
-    jets = jets_for(flat)
-    if name in _IN_JETS:
-        return conclude(_statement(_IN_JETS[name]), _IN_JETS[name](jets))
-    p, q, r = (duality.Point(letter, jets.alpha) for letter in "PQR")
-    return conclude(_statement(_IN_SUMS[name]), _IN_SUMS[name]((p, q, r)))
+    """The proof for an unspecified potential, at α ≠ 0 or at α = 0."""
+    steps, jets = _THEOREMS[name].steps, jets_for(flat)
+    if steps.__module__ == connections.__name__:
+        return conclude(_statement(name), steps(jets))
+    return conclude(
+        _statement(name), steps([duality.Point(letter, jets.alpha) for letter in "PQR"])
+    )
 
 
-def _decide(geometry: Manifold, name: str) -> Verdict | None:
-    if name in hypotheses.HYPOTHESES:
-        return hypotheses.decide(geometry, name)
-    source = geometry.source
-    if name == "bregman_limit":
-        limit = (
-            closed_forms.limit_at_zero(source.phi, source.alpha)
-            if source.alpha in source.parameters
-            else None
+class _Verification:
+    """One call of `verify`, in which each hypothesis and each object is examined once."""
+
+    def __init__(self, geometry: Statements) -> None:
+        self._geometry = geometry
+        self._source = geometry.source.with_length(geometry.length)
+        self._hypothesis = cache(lambda name: hypotheses.decide(geometry, name))
+        self._examine = cache(self._examine_object)
+        self._seconds_left = own_limit()
+
+    @property
+    def limit(self) -> Any:
+        """The potential at α = 0, if there is one."""
+        return bregman_limit.limit_at_zero(self._source)
+
+    def decide(self, name: str) -> Verdict:
+        if name in HYPOTHESES:
+            verdict = self._hypothesis(name)
+            # The conjugate's own formulas are not what a hypothesis on the source speaks of.
+            return verdict if self._geometry.swapped else self._about_objects(verdict, name)
+        needed = list(
+            map(self._hypothesis, _THEOREMS[name].assumes if name in _THEOREMS else _LOCAL)
         )
-        if limit is None:
-            return None
-        statement = closed_forms.BREGMAN_LIMIT
-    else:
-        statement = _statement({**_IN_JETS, **_IN_SUMS}[name])
-    needed = [hypotheses.decide(geometry, hypothesis) for hypothesis in _needs(name)]
-    assumed = tuple(Prose(f"{h.name} ({h.status})") for h in needed)
-    for failed in (h for h in needed if h.status == "refuted"):
-        reason = noted(
-            f"the theorem does not apply, because {failed.name} is refuted at {{}}.",
-            failed.counterexample,
-        )
-        return Verdict("undecided", statement, (reason,), hypotheses=assumed)
-    if name == "bregman_limit":
-        verdict = conclude(statement, closed_forms.bregman_limit(source, limit))
-    elif name in _IN_JETS and geometry.jets is not None:
-        verdict = conclude(
-            statement,
-            _IN_JETS[name](geometry.jets),
-            lambda d, _: _refute_jets(d, source, geometry.jets),
-        )
-    else:
-        verdict = _theorem(name, source.alpha == 0)
-    if verdict and name in _IN_SUMS:
-        own: list[Line] = [closed_forms.dual_coordinates(source)]
+        for failed in (h for h in needed if h.status == "refuted"):
+            reason = f"the theorem does not apply, because {failed.name} is refuted at {{}}."
+            steps = (noted(reason, failed.counterexample),)
+            return Verdict("undecided", _statement(name), steps).assuming(needed)
+        return self._about_objects(self._derive(name), name).assuming(needed)
+
+    def _derive(self, name: str) -> Verdict:
+        if name == "bregman_limit":
+            if self.limit is None:
+                reason = "this applies where α is a symbol in which φ is seen to be a power series."
+                return Verdict("undecided", _statement(name), (noted(reason),))
+            return bregman_limit.decide(self._source, self.limit)
+        verdict, own = _theorem(name, self._source.alpha == 0), []
         if name == "conjugate":
-            own = list(closed_forms.conjugate_formulas(source, geometry.conjugate))
-        verdict = conclude(statement, [*verdict.steps, *own])
-    if verdict and name.endswith("curvature") and geometry.dimension == 1:
-        verdict = replace(
-            verdict,
-            steps=(*verdict.steps, noted("at d = 1 there are no planes, and both sides are zero.")),
+            own = self._closed_forms()
+        elif name.endswith("curvature") and self._geometry.dimension == 1:
+            own = [noted("at d = 1 there are no planes, and both sides are zero.")]
+        return replace(verdict, steps=(*verdict.steps, *own))
+
+    def _closed_forms(self) -> list[Step]:
+        """`conjugate` is found only by these computations, so they need no repeating."""
+        conjugate = self._geometry.conjugate
+        if conjugate is None:
+            return [noted("no closed form was found for T⁻¹, so it and ψ are defined as above.")]
+        return [
+            computed("here T(θ) is {}.", list(self._geometry.source.eta)),
+            computed("T takes {} to η.", list(conjugate.eta)),
+            computed("c − φ there is ψ(η) = {}.", conjugate.phi),
+        ]
+
+    def _about_objects(self, verdict: Verdict, name: str) -> Verdict:
+        """A statement is about this geometry only if its attributes meet their definitions."""
+        if not verdict:
+            return verdict
+        outcomes = {attribute: self._examine(attribute) for attribute in _OBJECTS[name].split()}
+        for attribute, outcome in outcomes.items():
+            if isinstance(outcome, dict):
+                wrong = Prose(f"The {attribute} of this geometry is what its definition gives.")
+                step = computed(
+                    f"at the point given, {attribute} is not what its definition gives."
+                )
+                steps = (step, overruled(wrong, outcome))
+                return Verdict("refuted", verdict.statement, steps, outcome)
+        agreed = ", ".join(attribute for attribute, outcome in outcomes.items() if outcome)
+        skipped = ", ".join(attribute for attribute, outcome in outcomes.items() if not outcome)
+        seen = [observed(f"in ball arithmetic, these agree with their definitions: {agreed}.")]
+        unseen = [noted(f"these were too long to write out, and so were not compared: {skipped}.")]
+        return replace(
+            verdict, steps=(*verdict.steps, *seen * bool(agreed), *unseen * bool(skipped))
         )
-    return replace(verdict, hypotheses=assumed)
 
-
-def _no_limit() -> Verdict:
-    reason = noted(
-        "this applies where α is a symbol and φ has a limit, and no such limit was found."
-    )
-    return Verdict("undecided", closed_forms.BREGMAN_LIMIT, (reason,))
-
-
-def _refute_jets(
-    difference: sp.Expr, potential: Potential, jets: Jets | None
-) -> dict[sp.Expr, Any] | None:
-    """A difference in jets refutes a statement about φ only if it is not zero for that φ."""
-    directions = [potential.fresh_vector(f"e{a + 1}") for a in DIRECTIONS]
-    value = Chart(potential, jets).scalar(difference.xreplace({jet(): potential.phi}), directions)
-    used = tuple(s for vector in directions for s in vector if value.has(s))
-    domain: Domain = replace(potential.domain, symbols=(*used, *potential.domain.symbols))
-    return refute_in_domain(value, domain)
-
-
-def _revealed(verdict: Verdict, constants: dict[sp.Symbol, Any]) -> Verdict:
-    """Show the numbers that symbols stood in for."""
-
-    def show(formula: Any) -> Any:
-        if isinstance(formula, list):
-            return list(map(show, formula))
-        return reveal(formula, constants) if isinstance(formula, sp.Expr) else formula
-
-    steps = (
-        Step.of(s.kind, s.template.partition(": ")[2], *map(show, s.formulas))
-        for s in verdict.steps
-    )
-    return replace(verdict, steps=tuple(steps)) if constants else verdict
+    def _examine_object(self, attribute: str) -> dict[Any, Any] | bool:
+        """A counterexample, or else whether the object could be compared at all."""
+        geometry = self._geometry
+        if geometry.swapped or attribute in ("psi", "theta", "dual_domain"):
+            _ = geometry.conjugate  # That search has a limit of its own.
+        start = monotonic()
+        # The objects share one limit. One that uses it up leaves the others a little each.
+        seconds = max(self._seconds_left, own_limit() / 5)
+        outcome = within_limit(lambda: first_mismatch(geometry, attribute) or True, seconds)
+        self._seconds_left -= monotonic() - start
+        if not isinstance(outcome, dict):
+            return bool(outcome)
+        source = self._source
+        in_eta = attribute.endswith("domain") and dual_space(source).coords[0].name in outcome
+        coords = dual_space(source).coords if in_eta else source.coords
+        point = shown_point(outcome, (*source.parameters, *coords))
+        return hypotheses.spelled_out(point) if geometry.length else point

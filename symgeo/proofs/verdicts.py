@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import sympy as sp
 
 from symgeo.symbolic.printing import latex, latex_prose, text
+from symgeo.symbolic.stand_ins import reveal
 
 Status = Literal["proved", "refuted", "undecided"]
 Kind = Literal["computed", "standard argument", "evidence", "note"]
@@ -57,6 +58,11 @@ class Step(Prose):
         step.kind = kind
         return step
 
+    @property
+    def sentence(self) -> str:
+        """The template without its opening."""
+        return self.template.partition(": ")[2]
+
 
 def computed(template: str, *formulas: Any) -> Step:
     """A step that was checked in exact arithmetic."""
@@ -101,6 +107,8 @@ class Verdict:
         steps: What was computed, and what was argued.
         counterexample: For a refutation, the exact value of each symbol.
         hypotheses: What the statement assumes, each with its own status.
+        rests_on: The names of those hypotheses that are not proved. If there are any, the
+            statement is undecided, even where its steps derive it from them.
     """
 
     status: Status
@@ -108,24 +116,53 @@ class Verdict:
     steps: tuple[Step, ...] = ()
     counterexample: dict[sp.Expr, Any] | None = None
     hypotheses: tuple[Prose, ...] = ()
+    rests_on: tuple[str, ...] = ()
     name: str = field(default="claim", compare=False)
 
     def __bool__(self) -> bool:
         return self.status == "proved"
 
+    @property
+    def summary(self) -> str:
+        """The status, with the open hypotheses that it is due to."""
+        return self.status + f" (rests on {', '.join(self.rests_on)})" * bool(self.rests_on)
+
+    def assuming(self, hypotheses: Sequence[Verdict]) -> Verdict:
+        """This verdict as one that needs some hypotheses, and is proved only if they all are."""
+        assumed = tuple(Prose(f"{h.name} ({h.status})") for h in hypotheses)
+        unproved = tuple(h.name for h in hypotheses if not h)
+        if self.status == "refuted" or not unproved:
+            return replace(self, hypotheses=assumed)
+        return replace(self, status="undecided", hypotheses=assumed, rests_on=unproved)
+
+    def revealed(self, constants: Mapping[sp.Symbol, Any]) -> Verdict:
+        """Show the numbers that symbols stood in for."""
+
+        def show(formula: Any) -> Any:
+            if isinstance(formula, list):
+                return list(map(show, formula))
+            return reveal(formula, constants) if isinstance(formula, sp.Expr) else formula
+
+        if not constants:
+            return self
+        statement = Prose(self.statement.template, *map(show, self.statement.formulas))
+        steps = (Step.of(s.kind, s.sentence, *map(show, s.formulas)) for s in self.steps)
+        return replace(self, statement=statement, steps=tuple(steps))
+
     def __repr__(self) -> str:
-        lines = [f"{self.name}: {self.status}", f"  {self.statement}"]
+        lines = [f"{self.name}: {self.summary}", f"  {self.statement}"]
         lines += [f"  {line}" for line in self._context()]
         return "\n".join([*lines, *(f"  {n}. {step}" for n, step in enumerate(self.steps, 1))])
 
     def _repr_markdown_(self) -> str:
-        head = f"**`{self.name}`: {self.status}.** {self.statement.markdown()}"
+        head = f"**`{self.name}`: {Prose(self.summary).markdown()}.** {self.statement.markdown()}"
         steps = "\n".join(f"{n}. {step.markdown()}" for n, step in enumerate(self.steps, 1))
         return "\n\n".join([head, *(line.markdown() for line in self._context()), steps])
 
     def latex(self) -> str:
         """The verdict as paragraphs of a LaTeX document."""
-        head = rf"\paragraph{{{latex_prose(self.name)}: {self.status}.}} {self.statement.latex()}"
+        title = latex_prose(f"{self.name}: {self.summary}")
+        head = rf"\paragraph{{{title}.}} {self.statement.latex()}"
         items = "".join(f"\\item {step.latex()}\n" for step in self.steps)
         proof = [f"\\begin{{enumerate}}\n{items}\\end{{enumerate}}"] * bool(items)
         return "\n\n".join([head, *(line.latex() for line in self._context()), *proof])
@@ -137,6 +174,7 @@ class Verdict:
         point = self.counterexample
         return {
             "status": self.status,
+            "rests_on": list(self.rests_on),
             "statement": str(self.statement),
             "hypotheses": list(map(str, self.hypotheses)),
             "steps": list(map(str, self.steps)),
@@ -170,7 +208,7 @@ class Report(Mapping[str, Verdict]):
 
     @property
     def ok(self) -> bool:
-        """Whether everything was proved."""
+        """Whether everything was proved, with all that it assumes."""
         return all(self.values())
 
     def __repr__(self) -> str:
@@ -179,7 +217,10 @@ class Report(Mapping[str, Verdict]):
     def _repr_markdown_(self) -> str:
         if len(self) == 1:
             return next(iter(self.values()))._repr_markdown_()
-        rows = (f"| `{n}` | {v.status} | {v.statement.markdown()} |" for n, v in self.items())
+        rows = (
+            f"| `{n}` | {Prose(v.summary).markdown()} | {v.statement.markdown()} |"
+            for n, v in self.items()
+        )
         failures = (
             verdict._repr_markdown_() for verdict in self.values() if verdict.status == "refuted"
         )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from symgeo.symbolic.jets import ALPHA, Field, Jet, Jets, jets_for
+from symgeo.symbolic.jets import ALPHA, Field, Jet, jets_for
 from symgeo.symbolic.potential import Potential
 from symgeo.symbolic.vectors import Space, Vector
 
@@ -14,10 +14,10 @@ from symgeo.symbolic.vectors import Space, Vector
 class Chart:
     """The geometry in the coordinates θ of a potential."""
 
-    def __init__(self, potential: Potential, jets: Jets | None = None) -> None:
+    def __init__(self, potential: Potential) -> None:
         self.potential = potential
         self.space = potential.space
-        self.jets = jets or jets_for(potential.alpha == 0)
+        self.jets = jets_for(potential.alpha == 0)
         self._derivatives: dict[tuple[Vector, ...], sp.Expr] = {}
 
     def scalar(self, in_jets: sp.Expr, directions: Sequence[Vector]) -> sp.Expr:

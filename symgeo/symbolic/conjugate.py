@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 import itertools
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
 import sympy as sp
 
+from symgeo.audit.conjugates import WrittenConjugate, audit_conjugate
+from symgeo.errors import SoundnessWarning
 from symgeo.symbolic import sampling
-from symgeo.symbolic.domain import Domain, natural_conditions
+from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.equations import Equation, Solver
 from symgeo.symbolic.evaluation import UNDEFINED, Evaluator
-from symgeo.symbolic.limits import within_limit
-from symgeo.symbolic.positivity import NEGATIVE, POSITIVE
+from symgeo.symbolic.limits import current_limit, own_limit, remembered_search
+from symgeo.symbolic.needs import natural_conditions
 from symgeo.symbolic.potential import Potential, log_pairing
 from symgeo.symbolic.rewriting import size
+from symgeo.symbolic.sign_sets import NEGATIVE, POSITIVE
+from symgeo.symbolic.transcription import Transcriber
+from symgeo.symbolic.traversal import distinct_nodes, symbols_of
 from symgeo.symbolic.vectors import Space, Vector, outer_totals, varies
+
+_LONGEST_FOR_THE_SOLVER, _LONGEST_FOR_A_CHANGE = 120, 400
 
 
 @lru_cache(maxsize=256)
@@ -32,22 +40,26 @@ def dual_space(potential: Potential) -> Space:
     )
 
 
-@lru_cache(maxsize=256)
+@remembered_search(own_limit)
 def conjugate_by_structure(potential: Potential) -> Potential | None:
-    """ψ, where T is separable up to shared scalars, after a linear change, or triangular.
-
-    No clock is involved, so generated code may depend on the outcome.
-    """
+    """ψ, where T is separable up to shared scalars, after a linear change, or triangular."""
     inversion = _Inversion(potential)
     return next(filter(None, map(inversion.confirm, inversion.by_structure())), None)
 
 
+@remembered_search(current_limit)
 def conjugate_by_search(potential: Potential) -> Potential | None:
     """ψ from sympy's general solver, if that ends within the time limit."""
+    if not _is_within_reach(potential):
+        return None
     inversion = _Inversion(potential)
-    return within_limit(
-        lambda: next(filter(None, map(inversion.confirm, inversion.search())), None)
-    )
+    return next(filter(None, map(inversion.confirm, inversion.search())), None)
+
+
+def _is_within_reach(potential: Potential) -> bool:
+    """Whether the general solver has any hope. Otherwise it would only use up the time limit."""
+    equations = sp.Tuple(*potential.eta)
+    return not outer_totals(equations) and size(equations) <= _LONGEST_FOR_THE_SOLVER
 
 
 def implicit_inverse(potential: Potential) -> Vector:
@@ -62,10 +74,23 @@ def conjugate_value(potential: Potential, eta: Vector, theta: Vector) -> sp.Expr
     return pairing - potential.space.at(potential.phi, theta)
 
 
+def _passes_audit(potential: Potential, conjugate: Potential) -> bool:
+    written = conjugate.written
+    inverse = tuple(map(Transcriber(), conjugate.eta))
+    shown = WrittenConjugate(written.coords, written.phi, inverse, written.region)
+    mismatch = audit_conjugate(potential.written, shown)
+    # A pole at one value of a parameter, or a map that is not one-to-one, is no slip of algebra.
+    if mismatch is not None and not (mismatch.is_pole or mismatch.is_other_preimage):
+        message = f"a closed conjugate of {potential.phi} was dropped: its {mismatch.part} is wrong"
+        warnings.warn(message, SoundnessWarning, stacklevel=1)
+    return mismatch is None
+
+
 class _Inversion:
     def __init__(self, potential: Potential) -> None:
         self._potential = potential
         self._space, self._dual = potential.space, dual_space(potential)
+        self._on_image = self._dual.moved_to(potential.eta)
         domain = potential.domain
         regular = domain.is_positive(potential.regularity)
         self._domain = domain if regular else domain.restricted([potential.regularity])
@@ -97,49 +122,53 @@ class _Inversion:
 
     def search(self) -> Iterator[Vector]:
         mapped, coords = self._potential.eta, self._space.coords
-        if outer_totals(mapped[0]) or not self._samples:
+        if not self._samples:
             return
         solver = Solver(self._samples, [])
         try:
             equations = [x - y for x, y in zip(mapped, self._dual.coords)]
             solutions = sp.solve(equations, coords, dict=True, simplify=False, check=False)
-        except (NotImplementedError, sp.PolynomialError):
+        except Exception:  # sympy's solver has no error of its own for "I cannot".
             return
         for solution in solutions:
             if all(x in solution and solver.agree(x, solution[x]) for x in coords):
                 yield tuple(solution[x] for x in coords)
 
     def confirm(self, inverse: Vector) -> Potential | None:
-        """Derive the dual domain, and check by substitution that `inverse` inverts T on it."""
+        """Derive the dual domain, check by substitution that `inverse` inverts T on it, and have
+        the audit agree. What is not confirmed in both ways is dropped.
+        """
         potential, space = self._potential, self._space
         domain = self._dual_domain(inverse)
         if domain is None:
             return None
         inverse = tuple(map(domain.simplify, inverse))
         domain = replace(domain, examples=inverse)
-        mapped = (space.at(entry, inverse) for entry in potential.eta)
+        mapped = map(space.moved_to(inverse), potential.eta)
         if not all(domain.algebra.is_zero(x - y) for x, y in zip(mapped, self._dual.coords)):
             return None
         psi = domain.simplify(
             domain.algebra.normal(conjugate_value(potential, self._dual.coords, inverse))
         )
-        return Potential(
+        conjugate = Potential(
             self._dual, psi, potential.alpha, replace(domain, examples=(psi,)), inverse
         )
+        return conjugate if _passes_audit(potential, conjugate) else None
 
     def _dual_domain(self, inverse: Vector) -> Domain | None:
         """Conditions that hold on the image of T, and under which `inverse` lands in Θ."""
         potential, solver = self._potential, Solver(self._samples, [])
-        inherited = [c for c in potential.domain.conditions if not c.has(*potential.coords)]
-        own = [c for c in self._domain.conditions if c not in inherited]
+        inherited = [c for c in potential.domain.conditions if not self._space.involves(c)]
+        own = list(filter(self._space.involves, self._domain.conditions))
         needed = [c for entry in inverse for c in natural_conditions(entry)]
         # A pole in the image, even a removable one, would leave a hole in the domain.
-        powers = sorted(sp.Tuple(*inverse).atoms(sp.Pow), key=sp.default_sort_key)
-        poles = [p.base for p in powers if p.exp.is_negative and p.base.has(*self._dual.coords)]
+        powers = (node for node in distinct_nodes(inverse) if node.is_Pow)
+        bases = (p.base for p in powers if p.exp.is_negative and self._dual.involves(p.base))
+        poles = sorted(set(bases), key=sp.default_sort_key)
         needed += [-base if solver.sign(base) == NEGATIVE else base for base in poles]
         if not all(map(self._holds_on_image, needed)):
             return None
-        landing = [self._space.at(condition, inverse) for condition in own]
+        landing = list(map(self._space.moved_to(inverse), own))
         sums = (
             base
             for expr in (*inverse, *landing)
@@ -148,23 +177,24 @@ class _Inversion:
         guesses = [
             base if sign == POSITIVE else -base
             for base in dict.fromkeys([*self._dual.coords, *sums])
-            if base.has(*self._dual.coords) and (sign := solver.sign(base)) in (POSITIVE, NEGATIVE)
+            if self._dual.involves(base) and (sign := solver.sign(base)) in (POSITIVE, NEGATIVE)
         ]
         domain = Domain(
             (*potential.parameters, *self._dual.coords),
             tuple(dict.fromkeys([*inherited, *filter(self._holds_on_image, guesses), *needed])),
             potential.domain.constants,
+            dimension=potential.domain.dimension,
         )
         unproved = [domain.simplify(c) for c in landing if not domain.is_positive(c)]
         if unproved and not all(
-            self._domain.algebra.is_zero(self._dual.at(entry, potential.eta) - x)
+            self._domain.algebra.is_zero(self._on_image(entry) - x)
             for entry, x in zip(inverse, potential.coords)
         ):
             return None
         return domain.restricted(unproved).pruned()
 
     def _holds_on_image(self, condition: sp.Expr) -> bool:
-        return self._domain.is_positive(self._dual.at(condition, self._potential.eta))
+        return self._domain.is_positive(self._on_image(condition))
 
     def _define(self, definitions: dict[sp.Expr, sp.Expr]) -> None:
         for sample in self._samples:
@@ -204,26 +234,25 @@ class _Inversion:
         return solver.eliminate([*separated, *names.items()], [*unknowns, *names.values()])
 
     def _couples(self, factor: sp.Expr, unknowns: list[sp.Symbol]) -> bool:
-        count = len(factor.free_symbols & set(unknowns))
+        count = len(symbols_of(factor).intersection(unknowns))
         return count > 0 and not varies(factor) if self._space.any_length else count > 1
 
     def _linear_change(self) -> sp.Matrix | None:
         """A matrix whose rows are the only linear forms through which φ depends on θ."""
-        coords = self._space.coords
-        if self._space.any_length or size(self._potential.phi) > 400:
+        if self._space.any_length or size(self._potential.phi) > _LONGEST_FOR_A_CHANGE:
             return None
         forms: dict[tuple[sp.Expr, ...], None] = {}
 
         def collect(expr: sp.Expr) -> None:
-            slopes = [expr.diff(x) for x in coords]
-            if any(slope.has(*coords) for slope in slopes):
+            slopes = self._space.gradient(expr)
+            if not self._space.is_affine(expr):
                 for argument in expr.args:
                     collect(argument)
             elif leading := next((slope for slope in slopes if slope != 0), None):
                 forms[tuple(sp.cancel(slope / leading) for slope in slopes)] = None
 
         for term in sp.Add.make_args(self._potential.phi):
-            if term.is_Function or any(term.diff(x).has(*coords) for x in coords):
+            if term.is_Function or not self._space.is_affine(term):
                 collect(term)
         change = sp.Matrix(list(forms))
         mixes = any(sum(entry != 0 for entry in form) > 1 for form in forms)

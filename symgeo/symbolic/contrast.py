@@ -11,9 +11,10 @@ import sympy as sp
 
 from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.linear import solve_columns
-from symgeo.symbolic.printing import Typeset, latex, reveal, text
+from symgeo.symbolic.printing import Typeset, latex, text
+from symgeo.symbolic.stand_ins import reveal
 from symgeo.symbolic.tensors import Tensor
-from symgeo.symbolic.vectors import Vector
+from symgeo.symbolic.vectors import Vector, derivative_by
 
 
 class AffineConnection:
@@ -187,7 +188,11 @@ class Contrast(Typeset):
         return -self.on_diagonal(self.primed_coords[j], self.coords[i])
 
     def _differentiate(self, variables: tuple[sp.Symbol, ...]) -> sp.Expr:
-        return self._derivative(variables[:-1]).diff(variables[-1]) if variables else self._formula
+        return (
+            derivative_by(self._derivative(variables[:-1]), variables[-1])
+            if variables
+            else self._formula
+        )
 
     def _equations(self, typeset: bool) -> list[tuple[str, str]]:
         return [("D", (latex if typeset else text)(self.formula))]

@@ -2,24 +2,45 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import sympy as sp
 
+from symgeo.audit import balls
+from symgeo.audit.definitions import WrittenPotential
+from symgeo.audit.dual_numbers import scalar
+from symgeo.audit.evaluation import entries
+from symgeo.audit.hypotheses import CHECK, audit_convexity
+from symgeo.audit.points import sample
+from symgeo.audit.region import Region
 from symgeo.errors import FormulaError
-from symgeo.symbolic import sampling
-from symgeo.symbolic.declarations import Conditions, Expression, Names, Parameters, Scope
-from symgeo.symbolic.domain import Domain, natural_conditions
-from symgeo.symbolic.evaluation import UNDEFINED, entries, evaluate
-from symgeo.symbolic.positivity import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, ZERO
+from symgeo.symbolic.conditions import empty_domain, margins_of, resolve_corners, whole_numbers
+from symgeo.symbolic.declarations import Condition, Conditions, Expression, Names, Parameters, Scope
+from symgeo.symbolic.domain import Domain
+from symgeo.symbolic.limits import or_refuse
+from symgeo.symbolic.needs import denominators_of, natural_conditions
 from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.rewriting import rebuild
-from symgeo.symbolic.vectors import LENGTH, Entry, Space, varies
+from symgeo.symbolic.reader import Reading
+from symgeo.symbolic.sign_sets import NEGATIVE, POSITIVE, ZERO
+from symgeo.symbolic.stand_ins import reveal
+from symgeo.symbolic.transcription import transcribe
+from symgeo.symbolic.traversal import symbols_of
+from symgeo.symbolic.vectors import Space, varies
+from symgeo.syntax.tree import Inequality
 
-_CORNERS = (sp.Abs, sp.Min, sp.Max)
+_POINTS_FOR_A_DENOMINATOR = 150
+_MOST_RELATED_CONDITIONS = 6
+
+
+class Settled(NamedTuple):
+    """Formulas without corners, the open set on which they are smooth, and that set as written."""
+
+    formulas: list[sp.Expr]
+    domain: Domain
+    region: Region
 
 
 def define_potential(
@@ -30,58 +51,84 @@ def define_potential(
     parameters: Parameters,
 ) -> Potential:
     """Read a potential, and refuse it unless it is a smooth scalar on its domain."""
-    scope = Scope(coords, parameters)
-    if not scope.coords:
-        raise FormulaError("coords is empty; leave it out to use the vector theta")
-    constant = scope.alpha(alpha)
-    phi = scope.expression(formula, "the potential")
-    if varies(phi):
+
+    def define() -> Potential:
+        scope = Scope(coords, parameters)
+        if not scope.coords:
+            raise FormulaError("coords is empty; leave it out to use the vector theta")
+        constant = scope.alpha(alpha)
+        return potential_of(
+            scope, scope.read(formula, "the potential"), constant, scope.conditions(domain)
+        )
+
+    return or_refuse(define, "reading the potential")
+
+
+def potential_of(
+    scope: Scope, phi: Reading, alpha: Reading, stated: Sequence[Condition]
+) -> Potential:
+    """The potential that has been read in a scope."""
+    if varies(phi.value):
         raise FormulaError("the potential has a value for each coordinate; add them with sum(...)")
-    if not phi.has(*scope.coords):
-        raise FormulaError(f"the potential {phi} does not depend on the coordinates")
-    (phi, constant), region = settle(scope, [phi, constant], scope.conditions(domain))
-    if region.sign(constant) not in (POSITIVE, NEGATIVE, ZERO):
+    if not phi.value.has(*scope.coords):
+        raise FormulaError(f"the potential {phi.value} does not depend on the coordinates")
+    (value, constant), domain, region = settle(scope, [phi, alpha], stated)
+    if domain.sign(constant) not in (POSITIVE, NEGATIVE, ZERO):
         raise FormulaError(f"the sign of alpha = {constant} is not known; state it in the domain")
-    space = Space(region.symbols[-len(scope.coords) :])
-    _require_convex(region, space)
-    return Potential(space, phi, constant, region)
+    if domain.sign(constant) == ZERO:
+        constant = sp.S.Zero
+    space = Space(domain.symbols[-len(scope.coords) :])
+    written = WrittenPotential(phi.tree, alpha.tree, tuple(x.name for x in space.coords), region)
+    if not all(map(space.is_affine, domain.conditions)):
+        _require_convex(written)
+    return Potential(space, value, constant, domain, as_given=written)
 
 
-def settle(
-    scope: Scope, formulas: Sequence[sp.Expr], stated: Sequence[sp.Expr]
-) -> tuple[list[sp.Expr], Domain]:
+def settle(scope: Scope, formulas: Sequence[Reading], stated: Sequence[Condition]) -> Settled:
     """Find where formulas are smooth, within the stated conditions, and remove their corners."""
-    symbols = [*scope.parameters, *scope.coords]
-    conditions = [smooth for condition in stated for smooth in without_corners(condition)]
-    natural = [c for formula in (*conditions, *formulas) for c in natural_conditions(formula)]
+    stated = [*scope.assumed(), *stated]
+    readings = [*(condition.reading for condition in stated), *formulas]
+    margins = [margin for condition in stated for margin in margins_of(condition, scope.constants)]
+    natural = [need.margin for reading in readings for need in reading.needs]
+    natural += [c for reading in readings for c in natural_conditions(reading.value)]
+
     # Symbols that were typed learn their sign, which helps users who go on in sympy.
-    renamed = scope.release([*formulas, *conditions]) | {
+    symbols, positive = [*scope.parameters, *scope.coords], {*(m for m, _ in margins), *natural}
+    renamed = scope.release([*(reading.value for reading in readings), *natural]) | {
         s: type(s)(s.name, positive=True)
         for s in symbols
-        if s.name in scope.written and s in [*conditions, *natural]
+        if s.name in scope.typed and s in positive
     }
-    formulas = [formula.xreplace(renamed) for formula in formulas]
-    symbols = [renamed.get(symbol, symbol) for symbol in symbols]
-    assumed = [
-        s if s.is_nonnegative else -s for s in symbols if s.is_nonnegative or s.is_nonpositive
-    ]
+    signed = [renamed[s] for s in symbols if s in renamed]
     domain = Domain(
-        tuple(symbols),
-        _open([*assumed, *(condition.xreplace(renamed) for condition in conditions)]),
+        tuple(renamed.get(symbol, symbol) for symbol in symbols),
+        _open([*signed, *(margin.xreplace(renamed) for margin, _ in margins)]),
         tuple(scope.constants.items()),
     )
-    for condition in _open([condition.xreplace(renamed) for condition in natural]):
-        condition = resolve_corners(condition, domain)
-        if not domain.is_positive(condition):
-            domain = domain.restricted([condition])
-    _check_vectors(domain)
+    domain = _within(domain, _open([condition.xreplace(renamed) for condition in natural]))
     if not domain.samples:
-        listed = ", ".join(f"{condition} > 0" for condition in domain.conditions)
-        raise FormulaError(f"no point was found in the domain {listed}; it seems to be empty")
-    formulas = [resolve_corners(formula, domain) for formula in formulas]
-    for formula in formulas:
-        domain = _exclude_poles(formula, domain, symbols[len(scope.parameters) :])
-    return formulas, replace(domain, examples=tuple(formulas))
+        raise empty_domain(domain)
+    region = replace(
+        scope.region((f.tree for f in formulas), (_opened(c, scope) for c in stated)),
+        smooth=True,
+        starts=domain.starts,
+    )
+
+    values = [resolve_corners(formula.value.xreplace(renamed), domain) for formula in formulas]
+    written = [base.xreplace(renamed) for formula in formulas for base in formula.denominators]
+    derived = [base for value in values for base in denominators_of(value)]
+    coords = set(domain.symbols[len(scope.parameters) :])
+    for base in dict.fromkeys([*written, *derived]):
+        if symbols_of(base) & coords and not domain.keeps_its_sign(base):
+            domain = domain.restricted([_oriented(resolve_corners(base, domain), domain, region)])
+    return Settled(values, replace(domain, examples=tuple(values)), region)
+
+
+def _opened(condition: Condition, scope: Scope) -> Inequality:
+    """A potential's domain is open, so x ≥ 0 is x > 0. But d ≥ 2 does allow d = 2."""
+    if condition.allows_zero and not whole_numbers(condition.reading.value, scope.constants):
+        return condition.written._replace(relation=">")
+    return condition.written
 
 
 def _open(conditions: Sequence[sp.Expr]) -> tuple[sp.Expr, ...]:
@@ -91,100 +138,48 @@ def _open(conditions: Sequence[sp.Expr]) -> tuple[sp.Expr, ...]:
     return tuple(dict.fromkeys(c for c in conditions if not c.is_number))
 
 
-def _check_vectors(domain: Domain) -> None:
-    known = {s: value for s, value in domain.constants if isinstance(s, Entry)}
-    for condition in domain.conditions:
-        if known and condition.has(*known) and not condition.has(*domain.symbols):
-            point = {LENGTH: domain.length, **dict(domain.constants)}
-            if min(entries(evaluate(condition, point))) <= 0:
-                raise FormulaError(f"the parameters must satisfy {condition} > 0")
+def _within(domain: Domain, conditions: Sequence[sp.Expr]) -> Domain:
+    """Add the conditions that the domain does not yet imply."""
+    # A new domain learns all its signs again, so conditions on other symbols are added together.
+    waiting: list[sp.Expr] = []
+    touched: set[sp.Symbol] = set()
+    for condition in conditions:
+        if symbols_of(condition) & touched:
+            domain, waiting, touched = domain.restricted(waiting), [], set()
+        smooth = resolve_corners(condition, domain)
+        # One condition too many does no harm, and a long chain of them would slow the search.
+        related = sum(1 for other in domain.conditions if symbols_of(other) & symbols_of(smooth))
+        is_chain = related - len(symbols_of(smooth)) > _MOST_RELATED_CONDITIONS
+        if is_chain or not domain.is_positive(smooth):
+            waiting.append(smooth)
+            touched |= symbols_of(smooth)
+    return domain.restricted(waiting) if waiting else domain
 
 
-def _require_convex(domain: Domain, space: Space) -> None:
-    """Refuse a domain in which two sample points are seen not to be joined."""
-    curved = (
-        c for c in domain.conditions if space.derivative(c, space.vector("<v>")).has(*space.coords)
-    )
-    if next(curved, None) is None:
-        return
-    points = list(itertools.islice(sampling.points(domain, spread=1), 18))
-    for first, second in itertools.combinations(points, 2):
-        other = {**first, **{x: second[x] for x in space.coords}}
-        if first[LENGTH] != second[LENGTH] or sampling.violation(domain, other):
-            continue
-        middle = {**first, **{x: _halfway(first[x], other[x]) for x in space.coords}}
-        if sampling.violation(domain, middle):
-            a, b = (
-                ", ".join(f"{x} = {point[x]}" for x in space.coords) for point in (first, other)
-            )
-            raise FormulaError(
-                f"the domain must be convex, but it holds ({a}) and ({b}) and not their midpoint; "
-                "add conditions that single out one convex piece"
-            )
+def _oriented(denominator: sp.Expr, domain: Domain, region: Region) -> sp.Expr:
+    """A denominator or its negative, whichever is seen to be positive throughout the region."""
+    shown = reveal(denominator, dict(domain.constants))
+    node, signs = transcribe(shown), set()
+    with balls.precision(region.bits):
+        for point in sample(region, _POINTS_FOR_A_DENOMINATOR):
+            with suppress(balls.NoValue):
+                signs |= {balls.sign(scalar(x)) for x in entries(region.evaluator(point)(node))}
+    if signs - {None} not in ({1}, {-1}):
+        raise FormulaError(
+            f"the formula divides by {shown}, which passes through zero; "
+            f"give a domain, such as {shown} > 0"
+        )
+    return denominator if 1 in signs else -denominator
 
 
-def _halfway(a: Any, b: Any) -> Any:
-    return tuple(map(_halfway, a, b)) if isinstance(a, tuple) else (a + b) / 2
-
-
-def _branches(corner: sp.Expr) -> Sequence[sp.Expr]:
-    return (corner.args[0], -corner.args[0]) if isinstance(corner, sp.Abs) else corner.args
-
-
-def without_corners(condition: sp.Expr) -> Iterator[sp.Expr]:
-    """Write |x| < 1, or min(x, y) > 0, as two conditions."""
-    for term in sp.Add.make_args(condition):
-        weight, corner = term.as_coeff_Mul()
-        if isinstance(corner, _CORNERS) and (weight > 0) == isinstance(corner, sp.Min):
-            for branch in _branches(corner):
-                yield from without_corners(condition - term + weight * branch)
-            return
-    if corners := condition.atoms(*_CORNERS):
-        term = min(corners, key=sp.default_sort_key)
-        raise FormulaError(f"the domain must be convex and smooth, but it has the corner {term}")
-    yield condition
-
-
-def resolve_corners(expr: sp.Expr, domain: Domain, strict: bool = True) -> sp.Expr:
-    """Replace Abs, Min and Max by the branch that holds throughout the domain."""
-    if not expr.has(*_CORNERS):
-        return expr
-    expr = rebuild(expr, lambda argument: resolve_corners(argument, domain, strict))
-    if not isinstance(expr, _CORNERS):
-        return expr
-    wins = NONPOSITIVE if isinstance(expr, sp.Min) else NONNEGATIVE
-    for branch in _branches(expr):
-        if all(domain.sign(branch - other) <= wins for other in _branches(expr)):
-            return branch
-    if not strict:
-        return expr
-    raise FormulaError(
-        f"{expr} has a corner in the domain, but the formula must be smooth; "
-        "give a domain that lies on one side of it"
-    )
-
-
-def _exclude_poles(expr: sp.Expr, domain: Domain, coords: Sequence[sp.Symbol]) -> Domain:
-    """Require each denominator to keep the sign that it is seen to have."""
-    powers = (p for p in expr.atoms(sp.Pow) if p.exp.is_Integer and p.exp < 0)
-    for base in sorted({p.base for p in powers if p.has(*coords)}, key=sp.default_sort_key):
-        if domain.sign(base) in (POSITIVE, NEGATIVE):
-            continue
-        signs = _sampled_signs(base, domain)
-        if len(signs) != 1 or 0 in signs:
-            raise FormulaError(
-                f"the formula divides by {base}, which passes through zero; "
-                f"give a domain, such as {base} > 0"
-            )
-        domain = domain.restricted([signs.pop() * base])
-    return domain
-
-
-def _sampled_signs(expr: sp.Expr, domain: Domain) -> set[int]:
-    signs = set()
-    for _, point in zip(range(40), sampling.points(domain, spread=2)):
-        try:
-            signs |= {(value > 0) - (value < 0) for value in entries(evaluate(expr, point))}
-        except UNDEFINED:
-            continue
-    return signs
+def _require_convex(potential: WrittenPotential) -> None:
+    """Refuse a domain in which two points are seen not to be joined."""
+    gap, _ = audit_convexity(potential, CHECK)
+    if gap is not None:
+        first, second, outside = (
+            ", ".join(f"{name} = {point[name]}" for name in potential.coords) for point in gap
+        )
+        raise FormulaError(
+            f"the domain must be convex, but it holds ({first}) and ({second}) and not ({outside}) "
+            "between them; add conditions that single out one convex piece"
+        )

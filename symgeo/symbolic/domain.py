@@ -1,21 +1,33 @@
-"""An open set given by inequalities, with the signs and simplifications that hold on it."""
+"""A set given by inequalities, with the signs and simplifications that hold on it."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
+from symgeo.audit import evaluation
+from symgeo.audit.region import Region
 from symgeo.symbolic import sampling
 from symgeo.symbolic.algebra import Algebra
-from symgeo.symbolic.evaluation import Point
-from symgeo.symbolic.positivity import POSITIVE, Sign
+from symgeo.symbolic.evaluation import UNDEFINED, Evaluator, Point, entries
+from symgeo.symbolic.needs import natural_conditions
+from symgeo.symbolic.rewriting import size
+from symgeo.symbolic.sign_sets import NEGATIVE, NONNEGATIVE, POSITIVE, Sign
 from symgeo.symbolic.signs import Signs
+from symgeo.symbolic.transcription import Transcriber, as_variable, assumed_signs, fraction
+from symgeo.symbolic.traversal import symbols_of
 from symgeo.symbolic.vectors import LENGTH, Entry, varies
+from symgeo.syntax.tree import Inequality, Name
+
+_SAMPLES, _WITNESSES = 6, 12
+_FEW_CONDITIONS = 16
+_NOT_ROUNDING = 1e-60  # at 200 digits
 
 
 class Record:
@@ -29,23 +41,48 @@ class Record:
 class Domain(Record):
     """Where every condition is positive.
 
+    The sign search and the simplifier take for granted that what they are given is real here.
+
     Attributes:
         symbols: The parameters, then the coordinates.
         conditions: Scalars, or vectors whose entries must all be positive.
         constants: Symbols that stand for known numbers, or known vectors.
         examples: Formulas whose way of writing sums the simplifier keeps.
+        nonnegative: Further conditions, which may be zero. Only a claim has any.
+        smooth: Whether the argument of every root is positive here, as it is for a potential.
+        dimension: The length of the vectors, if it has been chosen.
     """
 
     symbols: tuple[sp.Symbol, ...]
     conditions: tuple[sp.Expr, ...] = ()
     constants: tuple[tuple[sp.Symbol, Any], ...] = ()
     examples: tuple[sp.Expr, ...] = ()
+    nonnegative: tuple[sp.Expr, ...] = ()
+    smooth: bool = True
+    dimension: int | None = None
 
     @cached_property
     def signs(self) -> Signs:
         """The prover of signs."""
-        scalars = {s: value for s, value in self.constants if not isinstance(s, Entry)}
-        return Signs(self.conditions, scalars, self.examples)
+        values = dict(self.constants) | ({LENGTH: sp.Integer(self.length)} if self.length else {})
+        stated = dict.fromkeys(self.nonnegative, NONNEGATIVE)
+        stated |= dict.fromkeys(self.conditions, POSITIVE)
+        return Signs(stated, values, self.examples, self.smooth, self._changes_sign)
+
+    def _changes_sign(self, expr: sp.Expr) -> bool:
+        signs = set()
+        for witness in self._witnesses:
+            with suppress(*UNDEFINED):
+                signs |= {x > 0 for x in entries(witness(expr)) if abs(x) > _NOT_ROUNDING}
+            if len(signs) == 2:
+                return True
+        return False
+
+    @cached_property
+    def _witnesses(self) -> list[Evaluator]:
+        """Points of many scales. Most signs that are asked for do change, and they show it."""
+        count = _WITNESSES if len(self.symbols) <= _FEW_CONDITIONS else 0
+        return list(map(Evaluator, sampling.drawn_points(self, count)))
 
     @property
     def algebra(self) -> Algebra:
@@ -54,8 +91,8 @@ class Domain(Record):
 
     @property
     def length(self) -> int | None:
-        """The length of the vectors, if a known vector fixes it."""
-        return next((len(v) for s, v in self.constants if isinstance(s, Entry)), None)
+        """The length of the vectors, if it was chosen or a known vector fixes it."""
+        return next((len(v) for s, v in self.constants if isinstance(s, Entry)), self.dimension)
 
     def sign(self, expr: sp.Expr) -> Sign:
         """The signs that an expression may have here."""
@@ -65,58 +102,107 @@ class Domain(Record):
         """True only if the expression is positive throughout."""
         return self.sign(expr) == POSITIVE
 
+    def is_nonnegative(self, expr: sp.Expr) -> bool:
+        """True only if the expression is nowhere negative."""
+        return self.sign(expr) <= NONNEGATIVE
+
+    def keeps_its_sign(self, expr: sp.Expr) -> bool:
+        """True only if the expression is positive throughout, or negative throughout."""
+        return self.sign(expr) in (POSITIVE, NEGATIVE)
+
     def simplify(self, expr: sp.Expr) -> sp.Expr:
         """A short form that is equal here."""
         return self.algebra.simplify(expr)
 
-    def restricted(self, conditions: Iterable[sp.Expr]) -> Domain:
+    def restricted(
+        self, conditions: Iterable[sp.Expr] = (), nonnegative: Iterable[sp.Expr] = ()
+    ) -> Domain:
         """The part where further conditions hold."""
-        return replace(self, conditions=tuple(dict.fromkeys([*self.conditions, *conditions])))
+        return replace(
+            self,
+            conditions=tuple(dict.fromkeys([*self.conditions, *conditions])),
+            nonnegative=tuple(dict.fromkeys([*self.nonnegative, *nonnegative])),
+        )
 
     def pruned(self) -> Domain:
         """The same set, less the conditions that the others imply."""
-        kept = list(self.conditions)
-        for condition in sorted(kept, key=sp.count_ops, reverse=True):
+        kept = dict.fromkeys(self.conditions)
+        for condition in sorted(kept, key=size, reverse=True):
+            own = symbols_of(condition)
             others = [other for other in kept if other != condition]
-            needed_by_others = any(condition in natural_conditions(other) for other in others)
-            if not (condition.is_Symbol or needed_by_others) and replace(
-                self, conditions=tuple(others)
-            ).is_positive(condition):
-                kept = others
+            if len(kept) > _FEW_CONDITIONS:
+                # To keep the work linear, only those in the same symbols are asked to imply it.
+                others = [other for other in others if symbols_of(other) <= own]
+            # Side condition: no other needs it to be real.
+            if condition.is_Symbol or any(
+                condition in natural_conditions(c) for c in kept if own <= symbols_of(c)
+            ):
+                continue
+            used = own.union(*map(symbols_of, others))
+            symbols = tuple(filter(used.__contains__, self.symbols))
+            if replace(self, symbols=symbols, conditions=tuple(others), examples=()).is_positive(
+                condition
+            ):
+                del kept[condition]
         return replace(self, conditions=tuple(kept))
 
     @cached_property
     def samples(self) -> list[Point]:
         """A few moderate points inside, the same on every run."""
-        return list(itertools.islice(sampling.points(self, spread=0.7), 6))
+        return list(itertools.islice(sampling.points(self, spread=0.7), _SAMPLES))
+
+    @property
+    def starts(self) -> tuple[dict[str, Any], ...]:
+        """The samples, as points from which the audit may start."""
+
+        def plain(value: Any) -> Any:
+            return list(map(fraction, value)) if isinstance(value, tuple) else fraction(value)
+
+        return tuple(
+            {s.name: plain(sample[s]) for s in self.symbols}
+            | {evaluation.LENGTH: int(sample[LENGTH]) if self.any_length else 1}
+            for sample in self.samples
+        )
+
+    @property
+    def any_length(self) -> bool:
+        """Whether there are vectors."""
+        return any(isinstance(s, Entry) for s in (*self.symbols, *dict(self.constants)))
+
+    def region(self, formulas: Iterable[sp.Expr] = ()) -> Region:
+        """This set for the audit, where it was derived and so has no text of its own."""
+        transcribe, known = Transcriber(), dict(self.constants)
+        vectors = {s: known.pop(s) for s in list(known) if isinstance(s, Entry)}
+        return Region(
+            variables=tuple(map(as_variable, self.symbols)),
+            conditions=(
+                *(assumed for symbol in self.symbols for assumed in assumed_signs(symbol)),
+                *(Inequality(transcribe(c), ">") for c in self.conditions),
+                *(Inequality(transcribe(c), ">=") for c in self.nonnegative),
+            ),
+            definitions={s.name: transcribe(value) for s, value in known.items()}
+            | ({LENGTH.name: Name(evaluation.LENGTH)} if self.any_length else {}),
+            known_vectors={s.name: tuple(map(fraction, v)) for s, v in vectors.items()},
+            formulas=tuple(map(transcribe, formulas)),
+            any_length=self.any_length,
+            length=self.length,
+            starts=self.starts,
+        )
 
     @cached_property
     def bounds(self) -> dict[sp.Symbol, tuple[list[sp.Expr], list[sp.Expr]]]:
         """For each symbol, its lower and upper bounds in terms of the symbols before it."""
-        bounds: dict[sp.Symbol, tuple[list[sp.Expr], list[sp.Expr]]] = {}
-        for symbol in self.symbols:
-            lower, upper = bounds[symbol] = [], []
-            if symbol.is_nonnegative or symbol.is_nonpositive:
-                (lower if symbol.is_nonnegative else upper).append(sp.S.Zero)
-            allowed = {*bounds, LENGTH, *dict(self.constants)}
-            for condition in self.conditions:
-                if varies(condition) == varies(symbol) and condition.free_symbols <= allowed:
-                    offset, term = condition.as_independent(symbol, as_Add=True)
-                    slope = term / symbol
-                    if not slope.has(symbol) and (slope.is_positive or slope.is_negative):
-                        (lower if slope.is_positive else upper).append(-offset / slope)
+        bounds = {
+            s: ([sp.S.Zero] * bool(s.is_nonnegative), [sp.S.Zero] * bool(s.is_nonpositive))
+            for s in self.symbols
+        }
+        places = {symbol: place for place, symbol in enumerate(self.symbols)}
+        for condition in (*self.conditions, *self.nonnegative):
+            symbol = max(symbols_of(condition) & places.keys(), key=places.get, default=None)  # type: ignore[arg-type]
+            if symbol is not None and varies(condition) == varies(symbol):
+                offset, term = condition.as_independent(symbol, as_Add=True)
+                slope = term / symbol
+                if not slope.has(symbol) and (slope.is_positive or slope.is_negative):
+                    lower, upper = bounds[symbol]
+                    (lower if slope.is_positive else upper).append(-offset / slope)
         return bounds
-
-
-def natural_conditions(expr: sp.Expr) -> list[sp.Expr]:
-    """What must be positive for an expression to be real and smooth, innermost first."""
-    found: list[sp.Expr] = []
-    for argument in expr.args:
-        found += natural_conditions(argument)
-    if isinstance(expr, sp.log | sp.loggamma) or (expr.is_Pow and not expr.exp.is_integer):
-        found.append(expr.args[0])
-    elif isinstance(expr, sp.asin | sp.acos | sp.atanh):
-        found += [1 - expr.args[0], 1 + expr.args[0]]
-    elif isinstance(expr, sp.tan):
-        found += [sp.pi / 2 - expr.args[0], sp.pi / 2 + expr.args[0]]
-    return [condition for condition in dict.fromkeys(found) if not condition.is_number]

@@ -14,8 +14,9 @@ import sympy as sp
 from symgeo.symbolic.algebra import Algebra
 from symgeo.symbolic.evaluation import UNDEFINED, Evaluator, entries
 from symgeo.symbolic.polynomials import TooLargeError
-from symgeo.symbolic.positivity import NEGATIVE, POSITIVE, UNKNOWN, Sign
 from symgeo.symbolic.rewriting import distribute, merge_powers, size
+from symgeo.symbolic.sign_sets import NEGATIVE, POSITIVE, UNKNOWN, Sign
+from symgeo.symbolic.traversal import substitution, symbols_of
 
 Equation = tuple[sp.Expr, sp.Expr]
 
@@ -62,25 +63,24 @@ class Solver:
             used, unknown, value = step
             steps.append((unknown, value))
             unknowns = [other for other in unknowns if other != unknown]
-            equations = [
-                (left.xreplace({unknown: value}), right.xreplace({unknown: value}))
-                for index, (left, right) in enumerate(equations)
-                if index != used
-            ]
+            put = substitution({unknown: value})
+            equations = [(put(a), put(b)) for i, (a, b) in enumerate(equations) if i != used]
         solution: dict[sp.Symbol, sp.Expr] = {}
         for unknown, value in reversed(steps):
-            solution[unknown] = self.algebra.factor(value.xreplace(solution))
+            solution[unknown] = self.algebra.factor(substitution(solution)(value))
         return solution
 
     def _next_step(
         self, equations: list[Equation], unknowns: list[sp.Symbol]
     ) -> tuple[int, sp.Symbol, sp.Expr] | None:
+        places = {unknown: place for place, unknown in enumerate(unknowns)}
+
         def present(index: int) -> list[sp.Symbol]:
-            symbols = sp.Tuple(*equations[index]).free_symbols
-            return [unknown for unknown in unknowns if unknown in symbols]
+            left, right = map(symbols_of, equations[index])
+            return sorted(filter(places.__contains__, left | right), key=places.__getitem__)
 
         def effort(index: int) -> tuple[int, int]:
-            return len(present(index)), size(sp.Tuple(*equations[index]))
+            return len(present(index)), sum(map(size, equations[index]))
 
         for index in sorted(range(len(equations)), key=effort)[:4]:
             if effort(index)[1] > _MAX_SIZE:

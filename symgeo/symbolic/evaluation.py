@@ -1,4 +1,4 @@
-"""Numeric values of expressions: in floats, at high precision, or as rigorous intervals."""
+"""Numeric values of expressions, in floats or at high precision. They suggest, and never prove."""
 
 from __future__ import annotations
 
@@ -21,10 +21,11 @@ UNDEFINED = (ArithmeticError, ValueError, TypeError, AttributeError, NotImplemen
 FLOATS = mpmath.fp
 PRECISE = mpmath.MPContext()
 PRECISE.dps = 200  # Enough to tell 1 - exp(-300) from 1.
-INTERVALS = mpmath.ctx_iv.MPIntervalContext()
-INTERVALS.dps = 60
+# mpmath would compute exp(10^100) or its sine, however long that took.
+_LARGEST_EXPONENT = 10**6
+_COSTLY_WHEN_LARGE = ("exp", "sinh", "cosh", "sin", "cos", "tan", "erf", "erfc")
 
-_METHODS = {"Abs": "fabs", "LambertW": "lambertw", "polygamma": "psi"}
+_METHODS = {"Abs": "fabs", "LambertW": "lambertw"}
 
 
 def evaluate(expr: sp.Expr, point: Point, context: Any = PRECISE) -> Any:
@@ -37,34 +38,13 @@ def entries(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def certain_sign(expr: sp.Expr, point: Point) -> int | None:
-    """The sign of a scalar at an exact point, if interval or exact arithmetic settles it."""
-    try:
-        enclosure = evaluate(expr, point, INTERVALS)
-        if enclosure.a > 0 or enclosure.b < 0:
-            return 1 if enclosure.a > 0 else -1
-        return 0 if enclosure.a == enclosure.b else None
-    except UNDEFINED:
-        pass
-    # Special functions have no intervals in mpmath; sympy's strict evalf bounds its own error.
-    try:
-        value = expr.xreplace(dict(point)).evalf(30, strict=True)
-    except UNDEFINED:
-        return None
-    return int(sp.sign(value)) if value.is_Float and value != 0 else None
-
-
 class Evaluator:
     """Evaluates many expressions at one point, sharing what they have in common."""
 
     def __init__(self, point: Point, context: Any = PRECISE) -> None:
         self._context = context
-        self._values: dict[sp.Expr, Any] = {
-            symbol: list(map(self._number, value))
-            if isinstance(symbol, Entry)
-            else self._number(value)
-            for symbol, value in point.items()
-        }
+        self._point = point
+        self._values: dict[sp.Expr, Any] = {}
 
     def __call__(self, expr: sp.Expr) -> Any:
         if expr not in self._values:
@@ -84,6 +64,11 @@ class Evaluator:
     def _compute(self, expr: sp.Expr) -> Any:
         if expr.is_Rational:
             return self._number(expr)
+        if expr in self._point:
+            value = self._point[expr]
+            return (
+                list(map(self._number, value)) if isinstance(expr, Entry) else self._number(value)
+            )
         if expr in (sp.pi, sp.E, sp.EulerGamma):
             return +getattr(self._context, {sp.pi: "pi", sp.E: "e"}.get(expr, "euler"))
         if expr.is_Atom or isinstance(expr, AppliedUndef):
@@ -106,27 +91,22 @@ class Evaluator:
         if expr.is_Pow:
             if expr.exp.is_Integer:
                 return arguments[0] ** int(expr.exp)
-            value = arguments[0] ** arguments[1]
-        elif isinstance(expr, sp.Min | sp.Max) and self._context is not INTERVALS:
+            base, exponent = arguments
+            if base and abs(exponent * self._context.log(abs(base))) > _LARGEST_EXPONENT:
+                raise OverflowError("power")
+            value = base**exponent
+        elif isinstance(expr, sp.Min | sp.Max):
             value = (min if isinstance(expr, sp.Min) else max)(arguments)
         elif isinstance(expr, sp.polygamma):
-            value = _precise("psi", int(expr.args[0]), arguments[1], self._context)
+            value = self._context.mpf(PRECISE.psi(int(expr.args[0]), arguments[1]))
         else:
             name = type(expr).__name__
-            if name in ("exp", "sinh", "cosh") and abs(arguments[0]) > 10**6:
+            if name in _COSTLY_WHEN_LARGE and abs(arguments[0]) > _LARGEST_EXPONENT:
                 raise OverflowError(name)
             value = getattr(self._context, _METHODS.get(name, name))(*arguments)
-        if type(value).__name__ in ("complex", "mpc", "ivmpc") or value in _infinities(
-            self._context
-        ):
+        if type(value).__name__ in ("complex", "mpc") or value in _infinities(self._context):
             raise ValueError(f"{expr} is not real here")
         return value
-
-
-def _precise(name: str, order: int, argument: Any, context: Any) -> Any:
-    if context is INTERVALS:
-        raise NotImplementedError(name)
-    return context.mpf(getattr(PRECISE, name)(order, argument))
 
 
 @lru_cache

@@ -9,7 +9,7 @@ d and every choice of the directions.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -24,8 +24,6 @@ ALPHA = sp.Symbol("alpha", real=True)
 
 Field = Mapping[int, sp.Expr]
 """A vector field, as its coefficient along each direction."""
-Connection = Callable[[int, int], Field]
-"""The covariant derivative of one constant direction along another."""
 
 
 class Jet(sp.Symbol):
@@ -80,10 +78,9 @@ def combine(*terms: tuple[sp.Expr | int, Field]) -> dict[int, sp.Expr]:
 
 @dataclass(frozen=True)
 class Jets:
-    """What Eguchi's relations make of the divergence. `connection` may be any connection."""
+    """What Eguchi's relations make of the divergence."""
 
     alpha: sp.Expr
-    replaced_connection: Connection | None = None
 
     @cached_property
     def divergence(self) -> sp.Expr:
@@ -109,8 +106,6 @@ class Jets:
 
     def connection(self, i: int, j: int) -> Field:
         """∇_i ∂_j."""
-        if self.replaced_connection is not None:
-            return self.replaced_connection(i, j)
         labels = {0: i, 1: j}
         return combine(
             *((relabel(c, labels), {labels[a]: sp.S.One}) for a, c in self._raised.items())
@@ -118,7 +113,7 @@ class Jets:
 
     def riemann(self, i: int, j: int, k: int) -> Field:
         """R(∂_i, ∂_j)∂_k = ∇_i ∇_j ∂_k − ∇_j ∇_i ∂_k."""
-        return combine((1, self._twice(i, j, k)), (-1, self._twice(j, i, k)))
+        return _riemann(self, i, j, k)
 
     def ricci(self) -> sp.Expr:
         """Ric(∂_0, ∂_1): the trace of X ↦ R(X, ∂_0)∂_1, in d dimensions."""
@@ -144,18 +139,23 @@ class Jets:
             raise ArithmeticError("the connection leaves the plane of its two arguments")
         return field
 
-    def _twice(self, i: int, j: int, k: int) -> Field:
-        inner = self.connection(j, k)
-        return combine(
-            (1, {a: along(value, i) for a, value in inner.items()}),
-            *((value, self.connection(i, a)) for a, value in inner.items()),
-        )
-
 
 @cache
 def jets_for(flat: bool) -> Jets:
     """The jets for α ≠ 0, or for the Bregman divergence."""
     return Jets(sp.S.Zero if flat else ALPHA)
+
+
+@cache
+def _riemann(jets: Jets, i: int, j: int, k: int) -> Field:
+    def twice(i: int, j: int) -> Field:
+        inner = jets.connection(j, k)
+        return combine(
+            (1, {a: along(value, i) for a, value in inner.items()}),
+            *((value, jets.connection(i, a)) for a, value in inner.items()),
+        )
+
+    return combine((1, twice(i, j)), (-1, twice(j, i)))
 
 
 @cache

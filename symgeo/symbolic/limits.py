@@ -1,17 +1,29 @@
-"""A time limit for sympy's open-ended searches, in any thread and on any platform."""
+"""Time limits, in any thread and on any platform."""
 
 import ctypes
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import TypeVar
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass
+from functools import lru_cache, wraps
+from time import monotonic
+from typing import Any, TypeVar
 
-from symgeo.errors import InputError
+from symgeo.errors import InputError, TooLongError
 
 T = TypeVar("T")
+Key = TypeVar("Key", bound=Hashable)
 
 _SECONDS: ContextVar[float] = ContextVar("seconds", default=5.0)
+_DEADLINE: ContextVar[float] = ContextVar("deadline", default=float("inf"))
+
+# Our own steps are bounded by counts, and the clock is only their last resort. A limit that was
+# lowered to hurry sympy's searches should not stop them on an ordinary formula.
+_LEAST_FOR_OWN_STEPS = 2.0
+# How many limits a step may take when there is no result to fall back on.
+_WHOLE_JOB = 5
+_ATTEMPTS_TO_STOP, _SECONDS_TO_STOP = 3, 0.3
 
 
 class _Expired(BaseException):
@@ -20,9 +32,10 @@ class _Expired(BaseException):
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
-    """Allow each open-ended step (solving, simplifying, integrating) this long. The default is 5.
+    """Allow each search (for a proof, a conjugate or an integral) this long. The default is 5.
 
-    A step that runs out leaves a verdict undecided, or a conjugate implicit.
+    A search that runs out leaves a verdict undecided, or a conjugate implicit. Defining a
+    potential, or generating its module, may take five times as long before it is refused.
     """
     if not seconds > 0:
         raise InputError(f"a time limit is a positive number of seconds, not {seconds}")
@@ -38,30 +51,100 @@ def current_limit() -> float:
     return _SECONDS.get()
 
 
-def within_limit(step: Callable[[], T]) -> T | None:
-    """Run a step in a thread of its own, and return None if it takes too long."""
+def own_limit() -> float:
+    """The limit for a search by our own rules."""
+    return max(current_limit(), _LEAST_FOR_OWN_STEPS)
+
+
+def within_limit(step: Callable[[], T], seconds: float | None = None) -> T | None:
+    """Run a step, and return None if it takes too long or its formulas grow too large."""
+    try:
+        return _run(step, current_limit() if seconds is None else seconds)
+    except (TimeoutError, TooLongError, RecursionError):
+        return None
+
+
+def or_refuse(step: Callable[[], T], job: str) -> T:
+    """Run a step that must give a result, or else raise an error that names the job."""
+    seconds = _WHOLE_JOB * own_limit()
+    try:
+        return _run(step, seconds)
+    except TimeoutError:
+        raise TooLongError(
+            f"{job} took more than {seconds:g} s; allow more with symgeo.time_limit, or write the "
+            "formula more simply"
+        ) from None
+    except RecursionError:
+        raise TooLongError(f"{job} failed, because the formula is nested too deeply") from None
+
+
+@dataclass
+class _Attempt:
+    result: Any = None
+    settled: bool = False
+    seconds: float = 0.0
+
+
+def remembered_search(
+    limit: Callable[[], float],
+) -> Callable[[Callable[[Key], T | None]], Callable[[Key], T | None]]:
+    """Keep a search within a limit, and its result in a cache. None means that nothing was found.
+
+    A search that ran out of time is repeated only once the limit has been raised.
+    """
+
+    def decorate(search: Callable[[Key], T | None]) -> Callable[[Key], T | None]:
+        attempt_for = lru_cache(maxsize=256)(lambda key: _Attempt())
+
+        @wraps(search)
+        def limited(key: Key) -> T | None:
+            attempt = attempt_for(key)
+            if not attempt.settled and attempt.seconds < limit():
+                allowed = min(limit(), _DEADLINE.get() - monotonic())
+                try:
+                    attempt.result, attempt.settled = _run(lambda: search(key), allowed), True
+                except TimeoutError:
+                    attempt.seconds = allowed
+                except (TooLongError, RecursionError):
+                    attempt.settled = True
+            return attempt.result
+
+        return limited
+
+    return decorate
+
+
+def _run(step: Callable[[], T], seconds: float) -> T:
+    """Run a step in a thread of its own. A step within another ends when that one must."""
+    deadline = min(monotonic() + seconds, _DEADLINE.get())
     results: list[T] = []
     errors: list[Exception] = []
 
     def work() -> None:
         try:
             try:
+                _DEADLINE.set(deadline)
                 results.append(step())
             except Exception as error:
                 errors.append(error)
         except _Expired:
             pass
 
-    worker = threading.Thread(target=work, daemon=True)
+    worker = threading.Thread(target=copy_context().run, args=(work,), daemon=True)
     worker.start()
     try:
-        worker.join(min(current_limit(), threading.TIMEOUT_MAX))
+        worker.join(min(deadline - monotonic(), threading.TIMEOUT_MAX))
     finally:
         # Signals reach only the main thread and do not exist on Windows; this call has no such gap.
-        if worker.is_alive():
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                ctypes.c_ulong(worker.ident or 0), ctypes.py_object(_Expired)
-            )
+        # Python drops an exception that lands in a finaliser, so it may have to be sent again.
+        for _ in range(_ATTEMPTS_TO_STOP):
+            if worker.is_alive():
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                    ctypes.c_ulong(worker.ident or 0), ctypes.py_object(_Expired)
+                )
+                worker.join(_SECONDS_TO_STOP)
     if errors:
         raise errors[0]
-    return results[0] if results else None
+    if not results:
+        raise TimeoutError
+    return results[0]

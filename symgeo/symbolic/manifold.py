@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any, Self
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
+from symgeo.audit.balls import precision
 from symgeo.errors import InputError
 from symgeo.symbolic.charts import Chart, ImplicitDualChart
 from symgeo.symbolic.conjugate import (
@@ -17,10 +20,10 @@ from symgeo.symbolic.conjugate import (
     dual_space,
     implicit_inverse,
 )
-from symgeo.symbolic.jets import ALPHA, Jets
-from symgeo.symbolic.limits import current_limit
-from symgeo.symbolic.potential import Potential, components, log_pairing
-from symgeo.symbolic.printing import Typeset, inequality, latex, reveal, text
+from symgeo.symbolic.jets import ALPHA
+from symgeo.symbolic.potential import Potential, components, log_pairing, primed_symbols
+from symgeo.symbolic.printing import Typeset, inequality, latex, text
+from symgeo.symbolic.stand_ins import reveal
 from symgeo.symbolic.tensors import INDICES, Index, Tensor, on_unit_vectors
 from symgeo.symbolic.vectors import LENGTH, Entry, Space, Vector
 
@@ -40,7 +43,6 @@ class Manifold(Typeset):
     source: Potential
     length: int | None = None
     swapped: bool = False
-    jets: Jets | None = None
 
     def _view(self, length: int | None, swapped: bool) -> Self:
         view = object.__new__(type(self))
@@ -70,7 +72,25 @@ class Manifold(Typeset):
             raise InputError(f"the dimension must be a positive integer, not {d!r}")
         if self.dimension not in (None, d):
             raise InputError(f"this geometry has dimension {self.dimension}, not {d}")
-        return self._view(int(d), self.swapped) if self.source.space.any_length else self
+        if not self.source.space.any_length:
+            return self
+        if not self.allows(int(d)):
+            source, known = self.source, dict(self.source.domain.constants)
+            fixed = (c for c in source.domain.conditions if not c.has(*source.domain.symbols))
+            listed = ", ".join(text(inequality(reveal(c, known))) for c in fixed)
+            raise InputError(f"this geometry needs {listed}, so d cannot be {d}")
+        view = self._view(int(d), self.swapped)
+        names = Counter(symbol.name for symbol in view._spelled(self.source.domain.symbols))
+        for name in (name for name, count in names.items() if count > 1):
+            raise InputError(
+                f"the parameter {name} has the name of an entry of a vector; rename it"
+            )
+        return view
+
+    def allows(self, d: int) -> bool:
+        """Whether the geometry exists with `d` coordinates, by the conditions on d alone."""
+        with precision():
+            return self.dimension in (None, d) and self.source.written.region.allows_length(d)
 
     @cached_property
     def dual(self) -> Self:
@@ -156,7 +176,7 @@ class Manifold(Typeset):
         if self.potential is not None:
             return self.show(self.potential.divergence(self.space.coords, self._primed))
         phi, mapped = self._potential_and_map[0], self._potential_and_map[1]()
-        there = [self.space.at(entry, self._primed) for entry in mapped]
+        there = list(map(self.space.moved_to(self._primed), mapped))
         pairing = log_pairing(self.source.alpha, self.space.dot(self.space.coords, there))
         return self.show(pairing - phi - self.source.space.at(self.source.phi, there))
 
@@ -216,13 +236,7 @@ class Manifold(Typeset):
     @property
     def conjugate(self) -> Potential | None:
         """The conjugate of the source. A search that failed is repeated if given more time."""
-        found = conjugate_by_structure(self.source)
-        if found is None:
-            search = _search_of(self.source)
-            if search["found"] is None and search["seconds"] < current_limit():
-                search.update(found=conjugate_by_search(self.source), seconds=current_limit())
-            found = search["found"]
-        return found
+        return conjugate_by_structure(self.source) or conjugate_by_search(self.source)
 
     @property
     def potential(self) -> Potential | None:
@@ -238,8 +252,8 @@ class Manifold(Typeset):
     def chart(self) -> Chart:
         """The calculus in the coordinates θ."""
         if self.potential is None:
-            return ImplicitDualChart(self.source, self.jets)
-        return Chart(self.potential, self.jets)
+            return ImplicitDualChart(self.source)
+        return Chart(self.potential)
 
     def show(self, expr: sp.Expr) -> sp.Expr:
         """A scalar as the user sees it: with its known numbers, and its explicit coordinates."""
@@ -247,23 +261,13 @@ class Manifold(Typeset):
 
     def _spelled(self, exprs: Sequence[sp.Expr]) -> Vector:
         if self.length is not None:
-            exprs = [x for expr in exprs for x in self.source.explicit(expr, self.length)]
+            spelled = (x for expr in exprs for x in self.source.explicit(expr, self.length))
+            exprs = [_with_all_arguments(expr, self.length) for expr in spelled]
         return tuple(reveal(expr, dict(self.source.domain.constants)) for expr in exprs)
 
     @cached_property
     def _primed(self) -> Vector:
-        taken = {s.name for s in (*self.source.domain.symbols, *self.space.coords)}
-        suffix = "prime"
-        while any(
-            x.name.replace("_", f"{suffix}_", 1) in taken - {x.name} or x.name + suffix in taken
-            for x in self.space.coords
-        ):
-            suffix += "prime"
-        return tuple(
-            type(x)(f"{stem}{suffix}{mark}{index}", **x.assumptions0)
-            for x in self.space.coords
-            for stem, mark, index in [x.name.partition("_")]
-        )
+        return primed_symbols(self.space.coords, self.source.names)
 
     @property
     def _potential_and_map(self) -> tuple[sp.Expr, Callable[[], Vector]]:
@@ -346,6 +350,12 @@ class Manifold(Typeset):
         return lines
 
 
-@cache
-def _search_of(potential: Potential) -> dict[str, Any]:
-    return {"found": None, "seconds": 0.0}
+def _with_all_arguments(expr: sp.Expr, length: int) -> sp.Expr:
+    """Spelling out gives the entry theta(eta_2) of an implicit map. It is theta_2(eta_1, …)."""
+    entries = {}
+    for function in expr.atoms(AppliedUndef):
+        stem, _, index = function.args[0].name.rpartition("_")
+        vector = Entry(stem, **function.args[0].assumptions0)
+        entry = sp.Function(f"{function.func.__name__}_{index}", real=True)
+        entries[function] = entry(*components(vector, length))
+    return expr.xreplace(entries)

@@ -9,14 +9,22 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import sympy as sp
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from sympy.polys.rings import PolyElement, PolyRing
+
+from symgeo.errors import TooLongError
 
 _MAX_PRODUCT_TERMS = 20_000
 MAX_DEGREE = 60
+# Within these, flint factors a polynomial in milliseconds.
+_FACTORED_TERMS, _FACTORED_VARIABLES, _FACTORED_DEGREE = 600, 16, 30
 
 
-class TooLargeError(Exception):
+class TooLargeError(TooLongError):
     """An expansion would have more terms than is allowed."""
+
+    def __init__(self, message: str = "a formula has too many terms to multiply out") -> None:
+        super().__init__(message)
 
 
 class Factored(NamedTuple):
@@ -29,6 +37,8 @@ class Factored(NamedTuple):
 def expand(start: PolyElement, powers: dict[PolyElement, int]) -> PolyElement:
     """Multiply polynomials out, within the limit on terms."""
     for polynomial, power in powers.items():
+        if not power:
+            continue
         if len(polynomial) == 1:
             start *= polynomial**power
             continue
@@ -75,39 +85,37 @@ def _exact_quotient(dividend: PolyElement, divisor: PolyElement) -> PolyElement 
 def _irreducibles(polynomial: PolyElement) -> list[tuple[PolyElement, int]]:
     if polynomial.is_ground:
         return []
-    columns = {i: column for i, column in enumerate(zip(*polynomial)) if any(column)}
+    columns = [column for column in zip(*polynomial) if any(column)]
     # With no monomial factor left, a variable that stands in one term, linearly, rules out factors.
-    plainly_irreducible = any(sum(column) == 1 for column in columns.values())
-    degree = max(map(sum, polynomial))
-    if plainly_irreducible or len(polynomial) > 60 or len(columns) > 8 or degree > 16:
+    plainly_irreducible = any(sum(column) == 1 for column in columns)
+    if (
+        plainly_irreducible
+        or len(polynomial) > _FACTORED_TERMS
+        or len(columns) > _FACTORED_VARIABLES
+        or max(map(sum, polynomial)) > _FACTORED_DEGREE
+    ):
         return [(polynomial, 1)]
-    narrow = ring_of(len(columns))(dict(zip(zip(*columns.values()), polynomial.values())))
-
-    def widen(degrees: tuple[int, ...]) -> tuple[int, ...]:
-        found = dict(zip(columns, degrees))
-        return tuple(found.get(i, 0) for i in range(polynomial.ring.ngens))
-
+    ring = polynomial.ring
     return [
-        (polynomial.ring({widen(degrees): c for degrees, c in factor.items()}), multiplicity)
-        for factor, multiplicity in _factor_list(narrow)
+        (
+            ring({tuple(map(int, k)): sp.QQ(int(c.p), int(c.q)) for k, c in factor.terms()}),
+            int(power),
+        )
+        for factor, power in in_flint(polynomial).factor()[1]
     ]
 
 
-@lru_cache(maxsize=4096)
-def _factor_list(polynomial: PolyElement) -> list[tuple[PolyElement, int]]:
-    """Factoring in many variables is slow, and needless if the image on a line is irreducible."""
-    if polynomial.ring.ngens > 1 and len(polynomial) > 8:
-        (t,) = ring_of(1).gens
-        line = [(i * i + 2) * t + 3 * i * i * i + 7 - 10 * i for i in range(polynomial.ring.ngens)]
-        image: Any = sum(
-            c * math.prod(x**k for x, k in zip(line, ks)) for ks, c in polynomial.items()
-        )
-        if [(f.degree(), m) for f, m in image.factor_list()[1]] == [(max(map(sum, polynomial)), 1)]:
-            return [(polynomial, 1)]
-    return polynomial.factor_list()[1]
+def in_flint(polynomial: PolyElement) -> fmpq_mpoly:
+    """The same polynomial in flint's type."""
+    context = fmpq_mpoly_ctx.get(("g", polynomial.ring.ngens))
+    return context.from_dict(
+        {k: fmpq(int(c.numerator), int(c.denominator)) for k, c in polynomial.items()}
+    )
 
 
 @lru_cache(maxsize=256)
 def ring_of(size: int) -> PolyRing:
-    """The polynomials over the rationals in this many generators."""
-    return PolyRing([sp.Symbol(f"g{i}") for i in range(max(size, 1))], sp.QQ)
+    """The polynomials over the rationals in at least this many generators."""
+    # sympy writes and compiles code for each ring, so sizes are rounded up, and rings shared.
+    rounded = size if size <= 16 else 1 << (size - 1).bit_length()
+    return PolyRing([sp.Symbol(f"g{i}") for i in range(max(rounded, 1))], sp.QQ)

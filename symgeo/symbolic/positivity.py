@@ -7,206 +7,240 @@ the interval into t > 0, where a polynomial has the sign that all its coefficien
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-import sympy as sp
-from sympy.polys.rings import PolyElement
+from flint import fmpq, fmpq_poly
+from flint import fmpq_mpoly as Polynomial
 
-from symgeo.symbolic.polynomials import TooLargeError, expand, split
+from symgeo.symbolic.polynomials import TooLargeError
+from symgeo.symbolic.sign_sets import (
+    NEGATIVE,
+    NONNEGATIVE,
+    POSITIVE,
+    UNKNOWN,
+    ZERO,
+    Sign,
+    negated,
+    sign_of_power,
+    sign_of_product,
+    sign_of_sum,
+)
 
-Sign = frozenset[int]
-"""The values that sign(x) may take."""
-
-POSITIVE, NEGATIVE, ZERO = frozenset({1}), frozenset({-1}), frozenset({0})
-NONNEGATIVE, NONPOSITIVE, NONZERO = POSITIVE | ZERO, NEGATIVE | ZERO, POSITIVE | NEGATIVE
-UNKNOWN = NONZERO | ZERO
-
-_SEARCH_STEPS = 150
-
-
-def sign_of_product(signs: Iterable[Sign]) -> Sign:
-    """The signs that a product may have."""
-    result = POSITIVE
-    for sign in signs:
-        result = frozenset(a * b for a in result for b in sign)
-    return result
-
-
-def sign_of_sum(signs: Iterable[Sign]) -> Sign:
-    """The signs that a sum may have."""
-    result = ZERO
-    for sign in signs:
-        if any(a * b < 0 for a in result for b in sign):
-            return UNKNOWN
-        result = frozenset(a or b for a in result for b in sign)
-    return result
+# These bound the work by counts, so that an answer does not depend on the machine.
+_SEARCH_STEPS, _MOST_TERMS, _MOST_BOUNDS, _HIGHEST_DEGREE = 200, 2000, 3, 60
+_MOST_TERMS_FACTORED = 300
 
 
-def sign_of_power(sign: Sign, power: int) -> Sign:
-    """The signs that a whole power may have, where it is defined."""
-    return frozenset(value ** abs(power) for value in sign if value or power > 0)
-
-
-def negated(sign: Sign) -> Sign:
-    """The signs of the negative."""
-    return frozenset(-value for value in sign)
-
-
-class Fact(NamedTuple):
+class Fact:
     """A polynomial that is positive, or at least not negative."""
 
-    polynomial: PolyElement
-    strict: bool
+    def __init__(self, polynomial: Polynomial, strict: bool) -> None:
+        self.polynomial, self.strict = polynomial, strict
+        self.degrees = polynomial.degrees()
+        self.sign = POSITIVE if strict else NONNEGATIVE
 
 
 class _Bound(NamedTuple):
-    numerator: PolyElement
-    denominator: PolyElement  # positive
+    numerator: Polynomial
+    denominator: Polynomial  # positive
     strict: bool
 
 
-def polynomial_sign(polynomial: PolyElement, facts: Iterable[Fact]) -> Sign:
+def polynomial_sign(polynomial: Polynomial, facts: Iterable[Fact]) -> Sign:
     """The signs that a polynomial may have where the facts hold."""
     try:
-        return _Search().sign(polynomial, tuple(dict.fromkeys(facts)))
+        return _Search().sign(polynomial, _Facts(facts))
     except TooLargeError:
         return UNKNOWN
 
 
-def _or_none(bounds: list[_Bound]) -> list[_Bound | None]:
-    return [*bounds] if bounds else [None]
+def _sign_of(number: fmpq) -> Sign:
+    return POSITIVE if number > 0 else NEGATIVE
 
 
-def _variables(polynomial: PolyElement) -> list[PolyElement]:
-    return [g for g, degree in zip(polynomial.ring.gens, polynomial.degrees()) if degree > 0]
+def _coefficients(polynomial: Polynomial, variable: int) -> list[Polynomial]:
+    """Of each power of one variable, from the lowest."""
+    generator, coefficients = polynomial.context().gen(variable), []
+    for _ in range(polynomial.degrees()[variable] + 1):
+        polynomial, constant = divmod(polynomial, generator)
+        coefficients.append(constant)
+    return coefficients
 
 
-def _evident_sign(polynomial: PolyElement, facts: tuple[Fact, ...]) -> Sign:
-    """The sign that shows term by term, or because a fact states it."""
-    if not polynomial:
-        return ZERO
-    signs = [UNKNOWN] * polynomial.ring.ngens
-    stated = UNKNOWN
-    for fact, strict in facts:
-        sign = POSITIVE if strict else NONNEGATIVE
-        if len(fact) == 1 and sum(fact.LM) == 1:
-            signs[fact.LM.index(1)] &= sign if fact.LC > 0 else negated(sign)
-        if len(fact) == len(polynomial) and fact * polynomial.LC == polynomial * fact.LC:
-            stated &= sign if fact.LC * polynomial.LC > 0 else negated(sign)
-    return stated & sign_of_sum(
-        sign_of_product(
-            [POSITIVE if coefficient > 0 else NEGATIVE]
-            + [sign_of_power(sign, degree) for sign, degree in zip(signs, degrees) if degree]
-        )
-        for degrees, coefficient in polynomial.items()
-    )
+def _product(first: Polynomial, second: Polynomial) -> Polynomial:
+    if len(first) * len(second) > _MOST_TERMS**2 // 10 or len(both := first * second) > _MOST_TERMS:
+        raise TooLargeError
+    return both
+
+
+class _Facts:
+    """Some facts, and the signs that they give to single variables."""
+
+    def __init__(self, facts: Iterable[Fact]) -> None:
+        distinct = {(str(f.polynomial), f.strict): f for f in facts if max(f.degrees) > 0}
+        self.all = sorted(distinct.values(), key=lambda fact: -len(fact.polynomial))
+        self._signs: dict[int, Sign] = {}
+        for fact in self.all:
+            if len(fact.polynomial) == 1 and sum(fact.degrees) == 1:
+                variable, slope = fact.degrees.index(1), fact.polynomial.leading_coefficient()
+                sign = sign_of_product([fact.sign, _sign_of(slope)])
+                self._signs[variable] = self._signs.get(variable, UNKNOWN) & sign
+
+    def evident_sign(self, polynomial: Polynomial) -> Sign:
+        """The sign that shows term by term, or because a fact states it."""
+        if polynomial.is_zero():
+            return ZERO
+        sign = sign_of_sum(itertools.starmap(self._of_term, polynomial.terms()))
+        leading, degrees = polynomial.leading_coefficient(), polynomial.degrees()
+        for fact in self.all if len(sign) > 1 else ():
+            scale = fact.polynomial.leading_coefficient()
+            if fact.degrees == degrees and fact.polynomial * leading == polynomial * scale:
+                sign &= fact.sign if scale * leading > 0 else negated(fact.sign)
+        return sign
+
+    def _of_term(self, degrees: Sequence[Any], coefficient: fmpq) -> Sign:
+        powers = ((self._signs.get(i, UNKNOWN), int(n)) for i, n in enumerate(degrees) if n)
+        unsettled = (sign_of_power(sign, n) for sign, n in powers if sign != POSITIVE)
+        return sign_of_product([_sign_of(coefficient), *unsettled])
+
+    def ties(self, variable: int) -> int:
+        """The length of the longest fact that bounds a variable."""
+        return next((len(f.polynomial) for f in self.all if f.degrees[variable] == 1), 0)
+
+    def without(self, variable: int) -> tuple[list[_Bound], list[_Bound], _Facts]:
+        """The lower and upper bounds on a variable, and what is known of the others.
+
+        Side condition of a bound: the fact is linear in the variable, with a slope of known sign.
+        """
+        rest = _Facts(fact for fact in self.all if fact.degrees[variable] == 0)
+        lowers, uppers = [], []
+        for fact in (fact for fact in self.all if fact.degrees[variable] == 1):
+            offset, slope = _coefficients(fact.polynomial, variable)
+            sign = rest.evident_sign(slope)
+            if sign == POSITIVE:
+                lowers.append(_Bound(-offset, slope, fact.strict))
+            elif sign == NEGATIVE:
+                uppers.append(_Bound(offset, -slope, fact.strict))
+        lowers, uppers = _most_telling(lowers), _most_telling(uppers)
+        gaps = [
+            Fact(
+                _product(high.numerator, low.denominator)
+                - _product(low.numerator, high.denominator),
+                low.strict or high.strict,
+            )
+            for low, high in itertools.product(lowers, uppers)
+        ]
+        return lowers, uppers, _Facts([*rest.all, *gaps]) if gaps else rest
+
+
+def _or_none(bounds: list[_Bound]) -> Sequence[_Bound | None]:
+    return bounds or (None,)
+
+
+def _most_telling(bounds: list[_Bound]) -> list[_Bound]:
+    """The longest few, which tie the variable to others, and the shortest, which is its sign."""
+    return bounds if len(bounds) <= _MOST_BOUNDS + 1 else [*bounds[:_MOST_BOUNDS], bounds[-1]]
 
 
 class _Search:
     def __init__(self) -> None:
         self._steps_left = _SEARCH_STEPS
 
-    def sign(self, polynomial: PolyElement, facts: tuple[Fact, ...]) -> Sign:
-        evident = _evident_sign(polynomial, facts)
+    def sign(self, polynomial: Polynomial, facts: _Facts) -> Sign:
+        evident = facts.evident_sign(polynomial)
         if len(evident) <= 1 or self._steps_left <= 0:
             return evident
         self._steps_left -= 1
-        coefficient, factors = split(polynomial)
-        signs = [sign_of_power(self._eliminate(f, facts), m) for f, m in factors.items()]
-        return evident & sign_of_product([POSITIVE if coefficient > 0 else NEGATIVE, *signs])
+        if polynomial.total_degree() > _HIGHEST_DEGREE:
+            return evident
+        is_short = len(polynomial) <= _MOST_TERMS_FACTORED
+        coefficient, factors = polynomial.factor() if is_short else (fmpq(1), [(polynomial, 1)])
+        signs = [sign_of_power(self._eliminate(f, facts), int(power)) for f, power in factors]
+        return evident & sign_of_product([_sign_of(coefficient), *signs])
 
-    def _eliminate(self, polynomial: PolyElement, facts: tuple[Fact, ...]) -> Sign:
-        result = _evident_sign(polynomial, facts)
+    def _eliminate(self, polynomial: Polynomial, facts: _Facts) -> Sign:
+        result = facts.evident_sign(polynomial)
+        variables = [i for i, degree in enumerate(polynomial.degrees()) if degree > 0]
         # The variables that others bound go first, as they carry the most information.
-        for variable in sorted(_variables(polynomial), key=lambda v: -self._ties(v, facts)):
+        for variable in sorted(variables, key=lambda v: -facts.ties(v)):
             if len(result) <= 1 or self._steps_left <= 0:
                 break
-            rest = tuple(fact for fact in facts if fact.polynomial.degree(variable) <= 0)
-            lowers, uppers = self._bounds(variable, facts, rest)
-            rest += tuple(
-                Fact(gap, low.strict or high.strict)
-                for low, high in itertools.product(lowers, uppers)
-                if not (
-                    gap := high.numerator * low.denominator - low.numerator * high.denominator
-                ).is_ground
-            )
+            lowers, uppers, rest = facts.without(variable)
+            coefficients = _coefficients(polynomial, variable)
+            if not (lowers or uppers):
+                result &= _sign_by_sturm(coefficients, whole_line=True)
             for low, high in itertools.product(_or_none(lowers), _or_none(uppers)):
-                if len(result) > 1:
-                    result &= self._between(polynomial, variable, low, high, rest)
-            if len(result) > 1 and polynomial.degree(variable) == 2:
-                result &= self._quadratic(polynomial, variable, rest)
+                if len(result) > 1 and (low or high) and self._steps_left > 0:
+                    result &= self._between(coefficients, variable, low, high, rest)
+            if len(result) > 1 and polynomial.degrees()[variable] == 2:
+                result &= self._quadratic(coefficients, rest)
         return result
-
-    @staticmethod
-    def _ties(variable: PolyElement, facts: tuple[Fact, ...]) -> int:
-        return max((len(f) for f, _ in facts if f.degree(variable) == 1), default=0)
-
-    @staticmethod
-    def _bounds(
-        variable: PolyElement, facts: tuple[Fact, ...], rest: tuple[Fact, ...]
-    ) -> tuple[list[_Bound], list[_Bound]]:
-        lowers, uppers = [], []
-        for fact, strict in sorted(facts, key=lambda fact: -len(fact.polynomial)):
-            if fact.degree(variable) == 1:
-                slope, offset = fact.coeff_wrt(variable, 1), fact.coeff_wrt(variable, 0)
-                sign = _evident_sign(slope, rest)
-                if sign == POSITIVE:
-                    lowers.append(_Bound(-offset, slope, strict))
-                elif sign == NEGATIVE:
-                    uppers.append(_Bound(offset, -slope, strict))
-        return lowers[:3], uppers[:3]
 
     def _between(
         self,
-        polynomial: PolyElement,
-        variable: PolyElement,
+        coefficients: list[Polynomial],
+        variable: int,
         low: _Bound | None,
         high: _Bound | None,
-        facts: tuple[Fact, ...],
+        facts: _Facts,
     ) -> Sign:
-        t = variable
+        t, first = coefficients[0].context().gen(variable), low or high
+        assert first is not None
         if low and high:
             top = low.numerator * high.denominator + high.numerator * low.denominator * t
             bottom = low.denominator * high.denominator * (1 + t)
-        elif bound := low or high:
-            top, bottom = bound.numerator + (t if low else -t), bound.denominator
         else:
-            return _sturm_sign(polynomial, variable, whole_line=True)
-        degree = polynomial.degree(variable)
-        mapped = polynomial.ring.zero
-        for k in range(degree + 1):
-            mapped += expand(expand(polynomial.coeff_wrt(t, k), {top: k}), {bottom: degree - k})
+            top, bottom = first.numerator + (t if low else -t), first.denominator
+        # Horner's rule for bottom^degree · p(top/bottom).
+        mapped, scale = coefficients[-1], bottom
+        for coefficient in reversed(coefficients[:-1]):
+            mapped, scale = (
+                _product(mapped, top) + _product(coefficient, scale),
+                _product(scale, bottom),
+            )
+        in_t = [*_coefficients(mapped, variable), *[0 * t] * len(coefficients)][: len(coefficients)]
         signs: list[Sign] = []
-        for k in range(degree + 1):
-            signs.append(self.sign(mapped.coeff_wrt(t, k), facts))
-            if sign_of_sum(signs) == UNKNOWN:
-                signs = [signs[0], _sturm_sign(mapped, t, whole_line=False), UNKNOWN]
-                inside, signs[-1] = signs[1], _evident_sign(mapped.coeff_wrt(t, degree), facts)
+        for coefficient in in_t:
+            signs.append(self.sign(coefficient, facts))
+            if (inside := sign_of_sum(signs)) == UNKNOWN:
+                inside = _sign_by_sturm(in_t, whole_line=False)
                 break
-        else:
-            inside = sign_of_sum(signs)
-        # A bound that is not strict adds the value at its end of the interval.
-        first, last = low or high, low and high
-        at_first = signs[0] if first and not first.strict else frozenset()
-        at_last = signs[-1] if last and not last.strict else frozenset()
-        return inside | at_first | at_last
+        # A bound that is not strict adds the value at its end of the interval: t = 0, or t = ∞.
+        if not first.strict:
+            inside |= signs[0]
+        if low and high and not high.strict:
+            inside |= signs[-1] if len(signs) == len(in_t) else facts.evident_sign(in_t[-1])
+        return inside
 
-    def _quadratic(
-        self, polynomial: PolyElement, variable: PolyElement, facts: tuple[Fact, ...]
-    ) -> Sign:
-        c, b, a = (polynomial.coeff_wrt(variable, k) for k in range(3))
+    def _quadratic(self, coefficients: list[Polynomial], facts: _Facts) -> Sign:
+        """Side conditions: the leading coefficient keeps its sign, and b² − 4ac ≤ 0."""
+        c, b, a = coefficients
         leading = self.sign(a, facts)
         if leading not in (POSITIVE, NEGATIVE):
             return UNKNOWN
-        margin = self.sign(expand(4 * a, {c: 1}) - expand(b, {b: 1}), facts)
+        margin = self.sign(4 * _product(a, c) - _product(b, b), facts)
         return sign_of_product([leading, margin | POSITIVE]) if margin <= NONNEGATIVE else UNKNOWN
 
 
-def _sturm_sign(polynomial: PolyElement, variable: PolyElement, *, whole_line: bool) -> Sign:
-    """Decide a polynomial in one variable by counting its real, or its positive, roots."""
-    if _variables(polynomial) != [variable] or polynomial.degree(variable) > 40:
+def _sign_by_sturm(coefficients: list[Polynomial], *, whole_line: bool) -> Sign:
+    """A polynomial in one variable has its leading sign, if it has no real or no positive root."""
+    if not all(coefficient.is_constant() for coefficient in coefficients):
         return UNKNOWN
-    single = sp.Poly(polynomial.as_expr(), variable.as_expr())
-    roots = single.count_roots() if whole_line else single.terms_gcd()[1].count_roots(0)
-    return UNKNOWN if roots else POSITIVE if single.LC() > 0 else NEGATIVE
+    numbers = [c.leading_coefficient() if not c.is_zero() else fmpq(0) for c in coefficients]
+    single = fmpq_poly(
+        numbers if whole_line else list(itertools.dropwhile(lambda c: c == 0, numbers))
+    )
+    if single.is_zero():
+        return ZERO
+    chain = [single, single.derivative()]
+    while not chain[-1].is_zero():
+        chain.append(-(chain[-2] % chain[-1]))
+    at_infinity = [p.leading_coefficient() for p in chain[:-1]]
+    at_start = [c * (-1) ** p.degree() if whole_line else p(0) for c, p in zip(at_infinity, chain)]
+    has_root = _sign_changes(at_start) != _sign_changes(at_infinity)
+    return UNKNOWN if has_root else _sign_of(at_infinity[0])
+
+
+def _sign_changes(values: list[fmpq]) -> int:
+    return sum(a * b < 0 for a, b in itertools.pairwise(filter(None, values)))

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import sympy as sp
 
+from symgeo.audit.definitions import WrittenPotential
 from symgeo.errors import HypothesisError
 from symgeo.symbolic.domain import Domain, Record
 from symgeo.symbolic.structure import Structure, derive_structure
+from symgeo.symbolic.transcription import transcribe
 from symgeo.symbolic.vectors import LENGTH, Entry, Space, Vector, spell_out
 
 
@@ -22,7 +24,9 @@ def log_pairing(alpha: sp.Expr, product: sp.Expr) -> sp.Expr:
 class Potential(Record):
     """A function φ, its α and its domain.
 
-    `known_map` is the α-Legendre map, where it was found before the potential was.
+    Attributes:
+        known_map: The α-Legendre map, where it was found before the potential was.
+        as_given: What the user wrote, before sympy simplified any of it.
     """
 
     space: Space
@@ -30,6 +34,16 @@ class Potential(Record):
     alpha: sp.Expr
     domain: Domain
     known_map: Vector | None = None
+    as_given: WrittenPotential | None = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def written(self) -> WrittenPotential:
+        """The potential for the audit."""
+        if self.as_given is not None:
+            return self.as_given
+        region = replace(self.domain.region([self.phi]), smooth=True)
+        names = tuple(x.name for x in self.coords)
+        return WrittenPotential(region.formulas[0], transcribe(self.alpha), names, region)
 
     @property
     def coords(self) -> tuple[sp.Symbol, ...]:
@@ -39,7 +53,7 @@ class Potential(Record):
     @property
     def parameters(self) -> tuple[sp.Symbol, ...]:
         """The symbols that are neither coordinates nor known numbers."""
-        return tuple(symbol for symbol in self.domain.symbols if symbol not in self.coords)
+        return tuple(symbol for symbol in self.domain.symbols if symbol not in self.space.symbols)
 
     @cached_property
     def gradient(self) -> Vector:
@@ -70,17 +84,30 @@ class Potential(Record):
 
     def divergence(self, point: Vector, base: Vector) -> sp.Expr:
         """L_φ[point : base]."""
-        slope = [self.space.at(entry, base) for entry in self.gradient]
+        slope = map(self.space.moved_to(base), self.gradient)
         tangent = self.space.dot(slope, (p - q for p, q in zip(point, base)))
         rise = self.space.at(self.phi, point) - self.space.at(self.phi, base)
         return log_pairing(self.alpha, tangent) - rise
 
     def fresh_vector(self, name: str) -> Vector:
         """Make a vector of symbols whose names are not yet in use."""
-        taken = {s.name for s in (*self.domain.symbols, *dict(self.domain.constants))}
-        while any(symbol.name in taken for symbol in self.space.vector(name)):
+        while any(symbol.name in self.names for symbol in self.space.vector(name)):
             name += "p"
         return self.space.vector(name)
+
+    @cached_property
+    def names(self) -> set[str]:
+        """The names in use. Beside a parameter `u_1`, there is no room for a vector `u`."""
+        names = {s.name for s in (*self.domain.symbols, *dict(self.domain.constants))}
+        stems = {name.rpartition("_")[0] for name in names if name.rpartition("_")[2].isdigit()}
+        return names | stems if self.space.any_length else names
+
+    def with_length(self, length: int | None) -> Potential:
+        """This potential of a vector, with d fixed or free, and nothing spelled out."""
+        if not self.space.any_length or self.domain.dimension == length:
+            return self
+        domain = replace(self.domain, dimension=length)
+        return replace(self, domain=domain, as_given=self.written.with_length(domain.length))
 
     def explicit(self, expr: sp.Expr, length: int) -> Vector:
         """Spell out an expression in vectors of any length, with `length` entries."""
@@ -97,7 +124,7 @@ class Potential(Record):
         (phi,) = spelled(self.phi)
         domain = Domain(
             spelled(*self.domain.symbols),
-            tuple(c for c in spelled(*self.domain.conditions) if not (c.is_number and c > 0)),
+            tuple(c for c in spelled(*self.domain.conditions) if not c.is_positive or c.is_Symbol),
             tuple((s, v) for s, v in self.domain.constants if not isinstance(s, Entry)),
             (phi,),
         )
@@ -109,3 +136,16 @@ class Potential(Record):
 def components(entry: Entry, length: int) -> Vector:
     """The symbols theta_1 … theta_d of the vector theta."""
     return tuple(sp.Symbol(f"{entry.name}_{i + 1}", **entry.assumptions0) for i in range(length))
+
+
+def primed_symbols(coords: Vector, taken: set[str]) -> Vector:
+    """The symbols of a second point: xprime for x, and thetaprime_1 for theta_1."""
+
+    def renamed(suffix: str) -> list[str]:
+        parts = (x.name.partition("_") for x in coords)
+        return [f"{stem}{suffix}{mark}{index}" for stem, mark, index in parts]
+
+    suffix, taken = "prime", taken | {x.name for x in coords}
+    while taken.intersection(renamed(suffix)):
+        suffix += "prime"
+    return tuple(type(x)(name, **x.assumptions0) for x, name in zip(coords, renamed(suffix)))

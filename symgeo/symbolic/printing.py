@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import sympy as sp
 from sympy.printing.latex import LatexPrinter, greek_letters_set
 from sympy.printing.str import StrPrinter
-
-from symgeo.symbolic.parser import is_awkward
-from symgeo.symbolic.rewriting import rebuild
-from symgeo.symbolic.vectors import Entry
 
 _ESCAPES = {c: f"\\{c}" for c in "#$%&_{}"} | {
     "\\": r"\backslash ",
@@ -25,21 +21,6 @@ _ESCAPES = {c: f"\\{c}" for c in "#$%&_{}"} | {
 }
 _PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
 _GREEK_COMMAND = re.compile(rf"\\({'|'.join(sorted(greek_letters_set))})(_[A-Za-z0-9]|_\{{\w+\}})?")
-
-
-def reveal(expr: sp.Expr, constants: Mapping[sp.Symbol, Any]) -> sp.Expr:
-    """Put their values back for the symbols that stand for long numbers."""
-    if not expr.has(*constants):
-        return expr
-    if expr.is_Symbol:
-        return expr if isinstance(expr, Entry) else constants[expr]
-    if expr.is_Pow:
-        base, exponent = (reveal(argument, constants) for argument in expr.args)
-        # The exact power of a number could have a billion digits.
-        if exponent.is_Rational and is_awkward(exponent) and base.as_coeff_Mul()[0] != 1:
-            exponent = sp.Float(exponent, 30)
-        return base**exponent
-    return rebuild(expr, lambda argument: reveal(argument, constants))
 
 
 class _Text(StrPrinter):
@@ -83,13 +64,14 @@ def latex(expr: Any) -> str:
     return _Latex().doprint(expr)
 
 
-def inequality(condition: sp.Expr) -> sp.Basic:
-    """Write `condition > 0` with the negative terms on the right."""
+def inequality(condition: sp.Expr, strict: bool = True) -> sp.Basic:
+    """Write `condition > 0`, or `condition >= 0`, with the negative terms on the right."""
+    less, greater = (sp.Lt, sp.Gt) if strict else (sp.Le, sp.Ge)
     terms = sp.Add.make_args(condition)
     negative = sp.Add(*(-term for term in terms if term.could_extract_minus_sign()))
     if (positive := condition + negative).is_number:
-        return sp.StrictLessThan(negative, positive, evaluate=False)
-    return sp.StrictGreaterThan(positive, negative, evaluate=False)
+        return less(negative, positive, evaluate=False)
+    return greater(positive, negative, evaluate=False)
 
 
 def aligned(equations: Iterable[tuple[str, str]]) -> str:

@@ -6,6 +6,7 @@ Relations between atoms that are not modelled can hide a zero, but can never inv
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -17,19 +18,41 @@ from sympy.polys.rings import PolyElement
 from symgeo.symbolic.polynomials import (
     MAX_DEGREE,
     Factored,
+    TooLargeError,
     expand,
     ring_of,
     split,
 )
+from symgeo.symbolic.traversal import symbols_of
 
 _MAX_ROOT = 12
+# Each monomial has a degree for every generator, so the work grows with the square of their number.
+_MAX_GENERATORS = 1100
+# Bringing n terms over n different denominators takes n² products.
+_MAX_FACTORS_CLEARED = 2500
+# A sum of more terms than this, each with a symbol of its own, is long.
+_LONG_SUM = 24
+# sympy raises a number to a rational power exactly, in one step that nothing can interrupt.
+_MAX_EXPONENT_OF_A_NUMBER = 100_000
 
 Powers = dict[sp.Expr, sp.Expr]
 """A product, as the exponent of each base. `exp(x)` has the base E."""
 
 
+def merged(*parts: Iterable[tuple[sp.Expr, sp.Expr]]) -> Powers:
+    """The table of some powers. A base that comes twice has its exponents added."""
+    powers: Powers = {}
+    for base, exponent in itertools.chain(*parts):
+        powers[base] = powers.get(base, sp.S.Zero) + exponent
+    return powers
+
+
 def product(powers: Powers) -> sp.Expr:
     """Multiply out a table of powers."""
+    for base, exponent in powers.items():
+        raises_a_number = exponent.is_Rational and abs(base.as_coeff_Mul()[0]) != 1
+        if raises_a_number and max(abs(exponent.p), exponent.q) > _MAX_EXPONENT_OF_A_NUMBER:
+            raise TooLargeError
     return sp.Mul(*(base**exponent for base, exponent in powers.items()))
 
 
@@ -51,13 +74,20 @@ class Field:
     """A polynomial ring with a generator for each atom of some expressions."""
 
     def __init__(self, exprs: Iterable[sp.Expr]) -> None:
+        exprs = list(exprs)
+        self._whole = _sums_kept_whole(exprs)
         multiples: dict[tuple[sp.Expr, sp.Expr], set[sp.Rational]] = defaultdict(set)
         seen: set[sp.Expr] = set()
         for expr in exprs:
-            for base, exponent in _leaves(expr, seen):
+            for base, exponent in self._leaves(expr, seen):
                 for unit, multiple in _exponent_parts(exponent):
                     multiples[base, unit].add(multiple)
-        self._steps = {key: _choose_steps(*key, found) for key, found in multiples.items()}
+        if len(multiples) > _MAX_GENERATORS:
+            raise TooLargeError
+        self._steps = {
+            key: _choose_steps(key[1], found, self._is_compound(key[0]))
+            for key, found in multiples.items()
+        }
         self.atoms: list[tuple[sp.Expr, sp.Expr]] = [
             (base, unit * step) for (base, unit), steps in self._steps.items() for step in steps
         ]
@@ -66,7 +96,7 @@ class Field:
         self._roots = {
             generator: (base, exponent.q)
             for (base, exponent), generator in self._generators.items()
-            if _is_compound(base) and exponent.is_Rational and exponent.p == 1
+            if self._is_compound(base) and exponent.is_Rational and exponent.p == 1
         }
         self._converted: dict[sp.Expr, Factored] = {}
 
@@ -90,7 +120,7 @@ class Field:
     def _convert(self, expr: sp.Expr) -> Factored:
         if expr.is_Rational:
             return Factored(sp.QQ(expr.p, expr.q), {})
-        if expr.is_Add:
+        if expr.is_Add and expr not in self._whole:
             return self._add([self.convert(term) for term in expr.args])
         if expr.is_Mul:
             return self._multiply((self.convert(factor), 1) for factor in expr.args)
@@ -100,10 +130,29 @@ class Field:
             part for base, exponent in _atom_powers(expr) for part in self._power(base, exponent)
         )
 
+    def _is_compound(self, base: sp.Expr) -> bool:
+        return _is_compound(base) and base not in self._whole
+
+    def _leaves(self, expr: sp.Expr, seen: set[sp.Expr]) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+        if expr.is_Rational or expr in seen:
+            return
+        seen.add(expr)
+        if _is_arithmetic(expr) and expr not in self._whole:
+            for argument in expr.args:
+                yield from self._leaves(argument, seen)
+            return
+        for base, exponent in _atom_powers(expr):
+            yield base, exponent
+            if self._is_compound(base):
+                yield from self._leaves(base, seen)
+
     def _power(self, base: sp.Expr, exponent: sp.Expr) -> Iterator[tuple[Factored, int]]:
         for unit, multiple in _exponent_parts(exponent):
             steps = self._steps[base, unit]
-            counts, whole = _express(multiple, steps, unit == 1 and _is_compound(base)) or ({}, 0)
+            expressed = _express(multiple, steps, unit == 1 and self._is_compound(base))
+            if expressed is None or abs(expressed[1]) > _MAX_EXPONENT_OF_A_NUMBER:
+                raise TooLargeError
+            counts, whole = expressed
             for step, count in counts.items():
                 yield Factored(sp.QQ.one, {self._generators[base, unit * step]: 1}), count
             if whole:
@@ -125,13 +174,19 @@ class Field:
 
     def _add(self, terms: list[Factored]) -> Factored:
         terms = [term for term in terms if term.coefficient]
-        every = dict.fromkeys(factor for term in terms for factor in term.factors)
-        common = {f: min(term.factors.get(f, 0) for term in terms) for f in every}
+        powers: dict[PolyElement, list[int]] = defaultdict(list)
+        for term in terms:
+            for factor, power in term.factors.items():
+                powers[factor].append(power)
+        lowest = {f: min(p) if len(p) == len(terms) else min(0, *p) for f, p in powers.items()}
+        common = {factor: power for factor, power in lowest.items() if power}
+        if len(common) * len(terms) > _MAX_FACTORS_CLEARED:
+            raise TooLargeError
         added = self.ring.zero
         for term in terms:
-            powers = {f: term.factors.get(f, 0) - common[f] for f in every}
-            added += expand(self.ring(term.coefficient), powers)
-        denominators = [f for f in every if common[f] < 0 and not f.is_generator]
+            left = {f: term.factors.get(f, 0) - common.get(f, 0) for f in term.factors | common}
+            added += expand(self.ring(term.coefficient), left)
+        denominators = [f for f, power in common.items() if power < 0 and not f.is_generator]
         parts = [self._reduce(added, denominators), Factored(sp.QQ.one, common)]
         return self._multiply((part, 1) for part in parts)
 
@@ -154,23 +209,38 @@ def _is_compound(base: sp.Expr) -> bool:
 
 def _atom_powers(expr: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
     base, exponent = (expr.base, expr.exp) if expr.is_Pow else expr.as_base_exp()
+    if isinstance(base, sp.Abs) and _is_compound(square := base.args[0] ** 2):
+        return [(square, exponent / 2)]  # so that |x|² and x² are seen to be equal
     if base.is_Rational and base > 0:
         return [(sp.Integer(p), exponent * n) for p, n in sp.factorrat(base, limit=1000).items()]
     return [(base, exponent)]
 
 
-def _leaves(expr: sp.Expr, seen: set[sp.Expr]) -> Iterator[tuple[sp.Expr, sp.Expr]]:
-    if expr.is_Rational or expr in seen:
-        return
-    seen.add(expr)
-    if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
-        for argument in expr.args:
-            yield from _leaves(argument, seen)
-        return
-    for base, exponent in _atom_powers(expr):
-        yield base, exponent
-        if _is_compound(base):
-            yield from _leaves(base, seen)
+def _is_arithmetic(expr: sp.Expr) -> bool:
+    return bool(expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer))
+
+
+def _is_long_sum(expr: sp.Expr) -> bool:
+    return expr.is_Add and len(expr.args) > _LONG_SUM and len(symbols_of(expr)) > _LONG_SUM
+
+
+def _sums_kept_whole(exprs: list[sp.Expr]) -> set[sp.Expr]:
+    """The long sums inside some short formulas. Each is one atom, as a sum over a vector is.
+
+    Otherwise each entry of a gradient would cost as much as the whole potential.
+    """
+    found: set[sp.Expr] = set()
+    seen, waiting = set(), list(exprs)
+    if any(map(_is_long_sum, exprs)):
+        return found
+    while waiting:
+        if (expr := waiting.pop()) not in seen and len(symbols_of(expr)) > _LONG_SUM:
+            seen.add(expr)
+            if _is_long_sum(expr):
+                found.add(expr)
+            elif _is_arithmetic(expr) or expr.is_Pow:
+                waiting += expr.args
+    return found
 
 
 @lru_cache(maxsize=4096)
@@ -193,10 +263,12 @@ def _whole_powers(expr: sp.Expr) -> list[sp.Pow]:
     return [power for power in expr.atoms(sp.Pow) if power.exp.is_Integer]
 
 
-def _choose_steps(base: sp.Expr, unit: sp.Expr, multiples: set[sp.Rational]) -> list[sp.Rational]:
+def _choose_steps(
+    unit: sp.Expr, multiples: set[sp.Rational], is_compound: bool
+) -> list[sp.Rational]:
     """Choose few exponents whose small multiples make up all the exponents of one base."""
     order = math.lcm(*(multiple.q for multiple in multiples))
-    compound = unit == 1 and _is_compound(base)
+    compound = unit == 1 and is_compound
     if unit == 1 and order <= _MAX_ROOT:
         return [] if compound and order == 1 else [sp.Rational(1, order)]
     step = sp.Rational(math.gcd(*(multiple.p for multiple in multiples)), order)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
@@ -10,7 +9,8 @@ from functools import lru_cache
 import sympy as sp
 
 from symgeo.symbolic.polynomials import TooLargeError
-from symgeo.symbolic.rational import Powers, factorize, product
+from symgeo.symbolic.rational import factorize, merged, product
+from symgeo.symbolic.traversal import symbols_of
 from symgeo.symbolic.vectors import Total, varies
 
 _MAX_SUMMANDS = 200
@@ -27,18 +27,22 @@ def rebuild(expr: sp.Expr, transform: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
     if expr.is_Atom or isinstance(expr, sp.Indexed):
         return expr
     arguments = tuple(map(transform, expr.args))
-    return expr if arguments == expr.args else expr.func(*arguments)
+    if arguments == expr.args:
+        return expr
+    return absolute(*arguments) if isinstance(expr, sp.Abs) else expr.func(*arguments)
+
+
+def absolute(expr: sp.Expr) -> sp.Expr:
+    """|expr|. Unless sympy knows that it is real, it would write that with re and im."""
+    return sp.Abs(expr, evaluate=bool(expr.is_real))
 
 
 def merge_powers(expr: sp.Expr) -> sp.Expr:
     """Write x**a * x**b as one power."""
     if not expr.is_Mul:
         return expr
-    powers: Powers = defaultdict(lambda: sp.S.Zero)
     numbers = [factor for factor in expr.args if factor.is_Rational]
-    for factor in expr.args[len(numbers) :]:
-        base, exponent = factor.as_base_exp()
-        powers[base] += exponent
+    powers = merged(factor.as_base_exp() for factor in expr.args if not factor.is_Rational)
     return sp.Mul(*numbers, *(base ** tidy_exponent(power) for base, power in powers.items()))
 
 
@@ -46,9 +50,9 @@ def product_of(expr: sp.Expr) -> sp.Expr:
     """Cancel and factor, with no use of signs."""
     try:
         coefficient, powers = factorize(expr)
+        return coefficient * product(powers)
     except (TooLargeError, ZeroDivisionError):
         return expr
-    return coefficient * product(powers)
 
 
 def multiplied_in(factored: sp.Expr) -> sp.Expr:
@@ -95,6 +99,16 @@ def is_whole(exponent: sp.Expr) -> bool:
     return bool(exponent.is_Integer and exponent > 0)
 
 
+def may_be_whole(exponent: sp.Expr) -> bool:
+    """Whether a power with this exponent may be real although its base is negative.
+
+    That includes d/2: splitting the whole exponent d(d + 1)/2 into terms gives such powers.
+    """
+    if exponent.is_number:
+        return bool(exponent.is_integer)
+    return all(symbol.is_integer for symbol in symbols_of(exponent))
+
+
 @lru_cache(maxsize=4096)
 def tidy_exponent(exponent: sp.Expr) -> sp.Expr:
     """The shorter of an exponent and its factored form."""
@@ -126,87 +140,3 @@ def distribute(expr: sp.Expr, matters: Callable[[sp.Expr], bool]) -> dict[sp.Exp
         for second, b in seconds.items():
             groups[merge_powers(first * second)] += a * b
     return groups
-
-
-def _polynomial_atoms(expr: sp.Expr) -> dict[sp.Expr, None]:
-    if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
-        return {atom: None for argument in expr.args for atom in _polynomial_atoms(argument)}
-    return {} if expr.is_Rational else {expr: None}
-
-
-def _linear_atom(base: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
-    """Find an atom with base = slope*atom + offset; return the three."""
-    atoms = [a for a in _polynomial_atoms(base) if varies(a) == varies(base)]
-    for atom in sorted(atoms, key=lambda a: (not isinstance(a, Total), sp.default_sort_key(a))):
-        if atom.is_Symbol or isinstance(atom, Total):
-            offset, term = base.as_independent(atom, as_Add=True)
-            slope = term / atom
-            if not (slope.has(atom) or slope.is_Add or varies(slope)):
-                return atom, slope, offset
-    return None
-
-
-def in_terms_of(expr: sp.Expr, base: sp.Expr, symbol: sp.Symbol) -> sp.Expr | None:
-    """Put a symbol for `base`, and remove an atom in which `base` is linear."""
-    named = substitute(expr, base, symbol)
-    found = _linear_atom(base)
-    if found is None:
-        return None
-    atom, slope, offset = found
-    kept = {other: other for other in _polynomial_atoms(named)}
-    solved = (symbol - offset) / slope
-    rewritten = named.xreplace({**kept, atom: solved})
-    return None if _divides_by(named, atom) else rewritten
-
-
-def _divides_by(expr: sp.Expr, atom: sp.Expr) -> bool:
-    if expr.is_Pow and expr.base == atom:
-        return not is_whole(expr.exp)
-    return not isinstance(expr, Total) and any(_divides_by(arg, atom) for arg in expr.args)
-
-
-def in_radicands(polynomial: sp.Expr) -> tuple[sp.Rational, Powers]:
-    """Factor further by using the sums under roots: 1 - x + √(1 - x) is a product."""
-    forms: list[tuple[sp.Rational, Powers]] = [(sp.S.One, {polynomial: sp.S.One})]
-    radicands = [a.base for a in _polynomial_atoms(polynomial) if a.is_Pow and a.base.is_Add]
-    for base in dict.fromkeys(radicands):
-        symbol = sp.Dummy(positive=True)
-        if (rewritten := in_terms_of(polynomial, base, symbol)) is not None:
-            with contextlib.suppress(TooLargeError):
-                coefficient, powers = _factorize_around(rewritten, symbol)
-                parts = {b.xreplace({symbol: base}): e for b, e in powers.items()}
-                if len(parts) == len(powers):
-                    forms.append((coefficient, parts))
-    coefficient, powers = min(
-        forms, key=lambda form: sum(size(b) for b in form[1] if b.is_Add and b not in radicands)
-    )
-    shortest: Powers = defaultdict(lambda: sp.S.Zero)
-    for base, exponent in powers.items():
-        for part, power in _without_common_root(base).items():
-            shortest[part] += power * exponent
-    return coefficient, shortest
-
-
-def _factorize_around(expr: sp.Expr, symbol: sp.Symbol) -> tuple[sp.Rational, Powers]:
-    """Factor, also by the lowest power of a symbol when its exponents share no generator."""
-    groups = distribute(expr, lambda part: part.has(symbol))
-    exponents = [part.as_coeff_exponent(symbol)[1] for part, w in groups.items() if w != 0]
-    lowest = min(exponents) if all(exponent.is_Rational for exponent in exponents) else sp.S.Zero
-    coefficient, powers = factorize(
-        sp.Add(*(w * part / symbol**lowest for part, w in groups.items()))
-    )
-    return coefficient, {**powers, symbol: powers.get(symbol, 0) + lowest}
-
-
-def _without_common_root(polynomial: sp.Expr) -> Powers:
-    """Undo the clearing of fractional powers: x^r y^r + x^r + y^r is x^r y^r (1 + x^-r + y^-r)."""
-    if not (polynomial.is_Add and any(atom.is_Pow for atom in _polynomial_atoms(polynomial))):
-        return {polynomial: sp.S.One}
-    longest = max(polynomial.args, key=size).as_coeff_Mul()[1]
-    powers = dict(factor.as_base_exp() for factor in sp.Mul.make_args(longest))
-    divided = sp.Add(*(merge_powers(term / longest) for term in polynomial.args))
-    if any(exponent.is_Integer for exponent in powers.values()) or size(divided) >= size(
-        polynomial
-    ):
-        return {polynomial: sp.S.One}
-    return {**powers, divided: sp.S.One}

@@ -7,9 +7,10 @@ from typing import Any
 import sympy as sp
 
 from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.parser import Formula
 from symgeo.symbolic.potential import Potential
 from symgeo.symbolic.printing import text
+from symgeo.symbolic.reader import read_text
+from symgeo.symbolic.stand_ins import stand_in
 from symgeo.symbolic.vectors import LENGTH, Entry, Space
 
 _SIGNS = ("positive", "negative", "nonnegative", "nonpositive", "real")
@@ -48,18 +49,19 @@ def from_data(data: dict[str, Any]) -> Potential:
     def read(formula: Any) -> Any:
         if isinstance(formula, list):
             return tuple(map(read, formula))
-        return Formula(formula).expression(table, sums=True)
+        return read_text(formula, table)
 
     coords, free, constants = [], [], []
     for i, entry in enumerate(data["symbols"]):
         assumptions = {sign: True for sign in _SIGNS if sign == entry["sign"]}
-        symbol = table[f"s{i}"] = (Entry if entry["vector"] else sp.Symbol)(
-            entry["name"], **assumptions
-        )
+        symbol = (Entry if entry["vector"] else sp.Symbol)(entry["name"], **assumptions)
         if entry["value"] is not None:
-            constants.append((symbol, read(entry["value"])))
+            value = read(entry["value"])
+            symbol = symbol if entry["vector"] else stand_in(value, entry["name"])
+            constants.append((symbol, value))
         else:
             free.append(symbol)
+        table[f"s{i}"] = symbol
         if entry["role"] == "coordinate":
             coords.append(symbol)
     phi, alpha = read(data["phi"]), read(data["alpha"])

@@ -1,81 +1,89 @@
-"""The sign of an expression on a domain, decided exactly or not at all."""
+"""The sign of an expression on a domain, decided exactly or not at all.
+
+A sign is a set that holds every value which sign(x) takes at the points where x is real and finite.
+For a vector it covers all the entries. A fact about a vector is a fact about any one entry, so it
+may be used beside facts about scalars.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
 
 import sympy as sp
 
 from symgeo.symbolic.algebra import Algebra
-from symgeo.symbolic.polynomials import TooLargeError, expand
-from symgeo.symbolic.positivity import (
-    NEGATIVE,
+from symgeo.symbolic.bounds import Known, bounds_of, sign_of_function, sign_of_number
+from symgeo.symbolic.polynomials import TooLargeError, expand, in_flint
+from symgeo.symbolic.positivity import Fact, polynomial_sign
+from symgeo.symbolic.rational import Field
+from symgeo.symbolic.rewriting import may_be_whole, size
+from symgeo.symbolic.sign_sets import (
     NONNEGATIVE,
     NONPOSITIVE,
+    NONZERO,
     POSITIVE,
     UNKNOWN,
     ZERO,
-    Fact,
     Sign,
     negated,
-    polynomial_sign,
     sign_of_power,
     sign_of_product,
     sign_of_sum,
 )
-from symgeo.symbolic.rational import Field
-from symgeo.symbolic.vectors import LENGTH, Total, varies
+from symgeo.symbolic.traversal import contains, symbols_of
+from symgeo.symbolic.vectors import LENGTH, Entry, Total, spell_out, total, varies
 
-_SIGN_OF_ARGUMENT = (
-    Total,
-    sp.erf,
-    sp.atan,
-    sp.asin,
-    sp.sinh,
-    sp.tanh,
-    sp.asinh,
-    sp.atanh,
-    sp.LambertW,
-)
-_ALWAYS_POSITIVE = (sp.exp, sp.cosh, sp.erfc, sp.acos)
-_MAX_ATOMS = 40
+_MAX_ATOMS, _LONGEST = 40, 1500
+# Facts are gathered that share a symbol with the question, or with such a fact, and so on.
+_LINKS_FOLLOWED = 3
 
 
 class Signs:
-    """Signs, and the simplifier that rests on them, where some expressions are positive."""
+    """Signs, and the simplifier that rests on them.
+
+    Args:
+        stated: Expressions, each with the sign that the domain gives it.
+        values: The symbols that stand for known numbers or vectors.
+        examples: Formulas whose way of writing sums the simplifier keeps.
+        smooth: Whether the argument of every root is positive.
+        changes_sign: Tells that an expression is seen to take both signs. That only saves a search.
+    """
 
     def __init__(
         self,
-        positive: Iterable[sp.Expr],
-        values: Mapping[sp.Expr, sp.Expr],
+        stated: Mapping[sp.Expr, Sign],
+        values: Mapping[sp.Expr, Any],
         examples: Iterable[sp.Expr] = (),
+        smooth: bool = True,
+        changes_sign: Callable[[sp.Expr], bool] = lambda expr: False,
     ) -> None:
-        self._values = values
-        self._positive = dict.fromkeys(positive)
-        self._known: dict[sp.Expr, Sign] = {}
-        self._polynomials: dict[sp.Expr, Sign] = {}
-        self._facts = list(self._positive)
-        self.algebra = Algebra(self.of_polynomial)
-        self.algebra.learn([*examples, *(sp.log(fact, evaluate=False) for fact in self._positive)])
-        self._facts = list(dict.fromkeys(map(self.algebra.normal, self._positive)))
-        self._known.clear()
-        self._polynomials.clear()
+        self._vectors = {s: v for s, v in values.items() if isinstance(s, Entry)}
+        self._values = {s: v for s, v in values.items() if s not in self._vectors}
+        self._changes_sign, self._stated = changes_sign, dict(stated)
+        self._set_facts(stated.items())
+        self.algebra = Algebra(self.of_polynomial, smooth)
+        written = (sp.log(x, evaluate=False) for x, sign in stated.items() if sign == POSITIVE)
+        self.algebra.learn([*examples, *written])
+        self._set_facts([fact for item in stated.items() for fact in self._consequences(*item)])
 
     def of(self, expr: sp.Expr) -> Sign:
-        """The signs that an expression may have. Each entry of a vector has one of them."""
+        """The signs that an expression may have."""
         if expr not in self._known:
+            # A question that comes back to this one meets the weaker answer, which is also true.
             sign = self._known[expr] = self._evident(expr)
             if len(sign) > 1:
                 coefficient, powers = self.algebra.factors(self.algebra.normal(expr))
-                signs = [
-                    sign_of_power(self.of_polynomial(base), int(exponent))
-                    for base, exponent in powers.items()
-                    if exponent.is_Integer
-                ]
+                signs = [self._of_power(b, e, self.of_polynomial(b)) for b, e in powers.items()]
                 sign &= sign_of_product([self._evident(coefficient), *signs])
             if len(sign) > 1 and (expr.is_Add or expr.is_Mul):
                 combine = sign_of_sum if expr.is_Add else sign_of_product
                 sign &= combine(map(self.of, expr.args))
+            if len(sign) > 1 and expr.is_Pow:
+                sign &= self._of_power(expr.base, expr.exp, self.of(expr.base))
             self._known[expr] = sign
         return self._known[expr]
 
@@ -83,113 +91,187 @@ class Signs:
         """The signs that a polynomial in normal atoms may have."""
         if polynomial not in self._polynomials:
             sign = self._polynomials[polynomial] = self._evident(polynomial)
-            if len(sign) > 1:
-                self._polynomials[polynomial] = sign & self._search(polynomial)
+            is_short = size(polynomial) <= _LONGEST and len(symbols_of(polynomial)) <= _MAX_ATOMS
+            if len(sign) > 1 and is_short and not self._changes_sign(polynomial):
+                sign = self._polynomials[polynomial] = sign & self._search(polynomial)
+                if len(sign) > 1:
+                    self._polynomials[polynomial] = sign & self._by_squaring(polynomial)
         return self._polynomials[polynomial]
+
+    def _set_facts(self, facts: Iterable[tuple[sp.Expr, Sign]]) -> None:
+        self._facts: dict[sp.Symbol, dict[Known, None]] = defaultdict(dict)
+        for expr, sign in facts:
+            self._stated[expr] = self._stated.get(expr, UNKNOWN) & sign
+            for symbol in symbols_of(expr):
+                self._facts[symbol][Known(expr, sign)] = None
+        self._evident_signs: dict[sp.Expr, Sign] = {}
+        self._known: dict[sp.Expr, Sign] = {}
+        self._polynomials: dict[sp.Expr, Sign] = {}
+
+    def _consequences(self, condition: sp.Expr, sign: Sign) -> Iterator[Known]:
+        """A stated condition in normal form, and what plainly follows from it."""
+        normal = self.algebra.normal(condition)
+        yield Known(normal, sign)
+        if normal.is_Symbol:
+            return
+        terms = [term.as_coeff_Mul() for term in sp.Add.make_args(normal)]
+        if sign == POSITIVE and all(rest.is_integer for _, rest in terms):
+            # A positive whole number is at least 1.
+            yield Known(normal * math.lcm(*(c.q for c, _ in terms)) - 1, NONNEGATIVE)
+        if varies(normal) and normal.is_Add and normal.is_polynomial(*normal.atoms(Entry)):
+            yield Known(self.algebra.normal(total(normal)), sign)
+        coefficient, powers = self.algebra.factors(normal)
+        if list(powers.values()) == [1]:
+            return
+        signs = {b: self._of_power(b, e, self._evident(b)) for b, e in powers.items()}
+        # Side condition: the other factors keep a sign, and unless the product is positive they
+        # are nowhere zero. Then an odd power has the sign that is left.
+        usable = (NONNEGATIVE, NONPOSITIVE) if sign == POSITIVE else (POSITIVE, negated(POSITIVE))
+        unsettled = [b for b in powers if not any(signs[b] <= allowed for allowed in usable)]
+        if len(unsettled) == 1 and powers[unsettled[0]].is_odd:
+            others = (signs[base] & NONZERO for base in powers if base != unsettled[0])
+            yield Known(unsettled[0], sign_of_product([sign, self._evident(coefficient), *others]))
 
     def _evident(self, expr: sp.Expr) -> Sign:
         """The sign that shows in the form of an expression."""
         if expr.is_Rational:
             return frozenset({int(sp.sign(expr))})
-        if expr in self._positive or isinstance(expr, _ALWAYS_POSITIVE):
-            return POSITIVE
-        if expr.is_Symbol or expr.is_number or isinstance(expr, sp.Indexed):
+        if expr not in self._evident_signs:
+            stated = self._stated.get(expr, UNKNOWN)
+            if len(stated) > 1 and (expr.is_Add or expr.is_Symbol):
+                stated &= negated(self._stated.get(-expr, UNKNOWN))
+            self._evident_signs[expr] = stated if len(stated) == 1 else stated & self._by_form(expr)
+        return self._evident_signs[expr]
+
+    def _by_form(self, expr: sp.Expr) -> Sign:
+        symbols = symbols_of(expr)
+        if symbols & self._vectors.keys() and symbols <= {*self._vectors, *self._values, LENGTH}:
+            entries = spell_out(expr, self._vectors, int(self._values[LENGTH]))
+            return frozenset().union(*map(self.of, entries))
+        if expr.is_Symbol or isinstance(expr, sp.Indexed):
             return _assumed(self._values.get(expr, expr))
+        if expr.is_number:
+            return sign_of_number(expr)
         if expr.is_Add:
-            return (
-                NEGATIVE if -expr in self._positive else sign_of_sum(map(self._evident, expr.args))
-            )
+            return sign_of_sum(map(self._evident, expr.args))
         if expr.is_Mul:
             return sign_of_product(map(self._evident, expr.args))
-        if expr.is_Pow and expr.exp.is_Integer:
-            return sign_of_power(self._evident(expr.base), int(expr.exp))
         if expr.is_Pow:
-            return POSITIVE if self.of(expr.base) == POSITIVE else NONNEGATIVE
-        if isinstance(expr, sp.log):
-            return self.of(expr.args[0] - 1)
-        if isinstance(expr, sp.Abs):
-            return sign_of_power(self.of(expr.args[0]), 2)
-        if isinstance(expr, _SIGN_OF_ARGUMENT):
-            sign = self.of(expr.args[0])
-            return UNKNOWN if {-1, 1} <= sign else sign
-        if isinstance(expr, sp.polygamma) and expr.args[0].is_positive:
-            alternating = POSITIVE if expr.args[0].is_odd else NEGATIVE
-            return alternating if self.of(expr.args[1]) == POSITIVE else UNKNOWN
-        return UNKNOWN
+            base_sign = self._evident if expr.exp.is_Integer else self.of
+            return self._of_power(expr.base, expr.exp, base_sign(expr.base))
+        return sign_of_function(expr, self.of)
+
+    def _of_power(self, base: sp.Expr, exponent: sp.Expr, base_sign: Sign) -> Sign:
+        if exponent.is_Integer:
+            return sign_of_power(base_sign, int(exponent))
+        if base_sign == POSITIVE or base is sp.E:
+            return POSITIVE
+        if not may_be_whole(exponent):
+            # It is real, so its base is not negative. A root of a square is an absolute value.
+            never_zero = 0 not in base_sign or exponent.is_negative
+            return POSITIVE if never_zero else NONNEGATIVE
+        # 0^0 is 1, so a base that may be zero allows that too.
+        either = base_sign | POSITIVE | (negated(base_sign) if -1 in base_sign else POSITIVE)
+        if exponent.is_even:
+            return either & NONNEGATIVE
+        return base_sign if exponent.is_odd else either
+
+    def _related(self, polynomial: sp.Expr) -> list[Known]:
+        symbols = set(symbols_of(polynomial))
+        if contains(polynomial, Total):
+            symbols.add(LENGTH)
+        related: dict[Known, None] = {}
+        for _ in range(_LINKS_FOLLOWED):
+            for symbol in sorted(symbols, key=str):
+                related |= self._facts.get(symbol, {})
+            symbols = symbols.union(*(symbols_of(fact.expr) for fact in related))
+            if len(symbols) > _MAX_ATOMS:
+                break
+        return list(related)
 
     def _search(self, polynomial: sp.Expr) -> Sign:
-        symbols = set(polynomial.free_symbols)
-        related: dict[sp.Expr, None] = {}
-        for _ in range(3):
-            related |= {fact: None for fact in self._facts if fact.free_symbols & symbols}
-            symbols = symbols.union(*(fact.free_symbols for fact in related))
-        try:
-            atoms = Field([polynomial, *related]).atoms
-            if len(atoms) > _MAX_ATOMS:
-                return UNKNOWN
-            claims = [(fact, POSITIVE) for fact in related]
-            claims += [claim for atom in atoms for claim in self._about(*atom, varies(polynomial))]
-            field = Field([polynomial, *(claim for claim, _ in claims)])
-            facts = [
-                Fact(_numerator(field, claim if sign <= NONNEGATIVE else -claim), 0 not in sign)
-                for claim, sign in claims
-                if sign <= NONNEGATIVE or sign <= NONPOSITIVE
-            ]
-            facts += [
-                Fact(generator, True)
-                for generator, (base, exponent) in zip(field.ring.gens, field.atoms)
-                if self._evident(base**exponent) == POSITIVE
-            ]
-            return polynomial_sign(_numerator(field, polynomial), facts)
-        except (TooLargeError, ZeroDivisionError):
+        """Treat each atom as a variable, about which only some polynomial facts are known."""
+        related = self._related(polynomial)
+        # Fewer facts may settle what all of them together are too many for.
+        own = [fact for fact in related if symbols_of(fact.expr) <= symbols_of(polynomial)]
+        for facts in related, own:
+            with suppress(TooLargeError, ZeroDivisionError):
+                atoms = Field([polynomial, *(fact.expr for fact in facts)]).atoms
+                if len(atoms) <= _MAX_ATOMS:
+                    about = [k for atom in atoms for k in self._about(*atom, varies(polynomial))]
+                    return self._polynomial_sign(polynomial, [*facts, *about])
+        return UNKNOWN
+
+    def _by_squaring(self, polynomial: sp.Expr) -> Sign:
+        """a + b√r has the sign of the part with the larger square, or of both if they agree."""
+        terms = sp.Add.make_args(polynomial)
+        factors = (factor for term in terms for factor in sp.Mul.make_args(term))
+        root = next(
+            (x for x in factors if x.is_Pow and x.exp == sp.S.Half and not x.is_number), None
+        )
+        if root is None or len(terms) == 1:
             return UNKNOWN
+        with_root = sp.Add(*(term / root for term in terms if root in sp.Mul.make_args(term)))
+        plain = sp.Add(*(term for term in terms if root not in sp.Mul.make_args(term)))
+        if plain.has(root) or with_root.has(root):
+            return UNKNOWN
+        signs = self.of(plain), sign_of_product([self.of(with_root), self._evident(root)])
+        if all(len(sign) == 3 for sign in signs):
+            return UNKNOWN
+        larger = self.of(plain**2 - with_root**2 * root.base)
+        for side, sign in zip((NONNEGATIVE, NONPOSITIVE), signs):
+            if larger <= side:
+                return (sign & NONZERO) | (larger & ZERO)
+        return sign_of_sum(signs)
 
-    def _about(
-        self, base: sp.Expr, exponent: sp.Expr, entrywise: bool
-    ) -> Iterator[tuple[sp.Expr, Sign]]:
-        """What is known of one atom, as expressions with their signs."""
+    def _polynomial_sign(self, polynomial: sp.Expr, known: list[Known]) -> Sign:
+        known = [k for k in known if k.sign <= NONNEGATIVE or k.sign <= NONPOSITIVE]
+        field = Field([polynomial, *(expr for expr, _ in known)])
+        facts = [
+            Fact(direction * _numerator(field, expr), 0 not in sign)
+            for expr, sign in known
+            for direction, side in ((1, NONNEGATIVE), (-1, NONPOSITIVE))
+            if sign <= side
+        ]
+        facts += [
+            Fact(in_flint(generator), True)
+            for generator, (base, exponent) in zip(field.ring.gens, field.atoms)
+            if self._evident(base**exponent) == POSITIVE
+        ]
+        return polynomial_sign(_numerator(field, polynomial), facts)
+
+    def _about(self, base: sp.Expr, exponent: sp.Expr, entrywise: bool) -> Iterator[Known]:
+        """What is known of one atom."""
         atom = base**exponent
-        yield atom, self._evident(atom)
+        yield Known(atom, self._evident(atom))
         if atom in self._values:
-            yield atom - self._values[atom], NONNEGATIVE
-            yield atom - self._values[atom], NONPOSITIVE
-        elif atom == LENGTH:
-            yield atom - 1, NONNEGATIVE
-        elif atom.is_number:
-            centre = sp.Rational(atom.evalf(30))
-            yield atom - centre + abs(centre) / 10**20, POSITIVE
-            yield atom - centre - abs(centre) / 10**20, NEGATIVE
-        elif base == sp.E:
-            yield atom - 1, self.of(exponent)
-            yield atom - 1 - self.algebra.normal(exponent), NONNEGATIVE
-        elif isinstance(atom, sp.log):
-            yield atom.args[0] - 1 - atom, NONNEGATIVE
-            yield atom - 1 + 1 / atom.args[0], NONNEGATIVE
-        elif isinstance(atom, Total) and entrywise and self.of(atom.args[0]) <= NONNEGATIVE:
-            yield atom - atom.args[0], NONNEGATIVE
-        elif isinstance(atom, sp.sin | sp.cos | sp.erf):
-            yield 1 - atom, NONNEGATIVE
-            yield 1 + atom, NONNEGATIVE
-        elif exponent != 1 and self.of(base) == POSITIVE:
-            yield atom - 1, sign_of_product([self.of(base - 1), self.of(exponent)])
+            yield Known(atom - self._values[atom], NONNEGATIVE & NONPOSITIVE)
+        elif atom in self._vectors:
+            yield Known(atom - min(self._vectors[atom]), NONNEGATIVE)
+            yield Known(atom - max(self._vectors[atom]), NONPOSITIVE)
+        elif isinstance(atom, Total) and symbols_of(atom) <= self._vectors.keys():
+            (value,) = spell_out(atom, self._vectors, int(self._values[LENGTH]))
+            yield Known(atom - value, NONNEGATIVE & NONPOSITIVE)
+        else:
+            yield from bounds_of(base, exponent, entrywise, self.of, self.algebra.normal)
 
 
-def _numerator(field: Field, expr: sp.Expr) -> sp.Expr:
+def _numerator(field: Field, expr: sp.Expr) -> Any:
     """A polynomial with the sign of an expression: dividing and multiplying agree in sign."""
     coefficient, factors = field.convert(expr)
     powers = {f: power if power > 0 else 2 - power % 2 for f, power in factors.items()}
     for generator, (base, exponent) in zip(field.ring.gens, field.atoms):
         if (base**exponent).is_positive and len(powers) > 1:
             powers.pop(generator, None)
-    return expand(field.ring(coefficient), powers)
+    return in_flint(expand(field.ring(coefficient), powers))
 
 
 def _assumed(value: sp.Expr) -> Sign:
     sign = UNKNOWN
     for holds, allowed in (
         (value.is_nonnegative, NONNEGATIVE),
-        (value.is_nonpositive, negated(NONNEGATIVE)),
-        (value.is_nonzero, UNKNOWN - ZERO),
+        (value.is_nonpositive, NONPOSITIVE),
+        (value.is_nonzero, NONZERO),
     ):
         if holds:
             sign &= allowed

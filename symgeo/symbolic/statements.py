@@ -8,8 +8,8 @@ from typing import Any
 import sympy as sp
 
 from symgeo.errors import InputError
-from symgeo.symbolic.declarations import exact
 from symgeo.symbolic.manifold import Manifold
+from symgeo.symbolic.transcription import exact
 from symgeo.symbolic.vectors import Entry
 
 

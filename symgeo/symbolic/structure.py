@@ -13,9 +13,10 @@ import sympy as sp
 
 from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.linear import solve_linear
-from symgeo.symbolic.positivity import NONNEGATIVE, POSITIVE
 from symgeo.symbolic.rewriting import rebuild
-from symgeo.symbolic.vectors import Space, Total, Vector, outer_totals, total
+from symgeo.symbolic.sign_sets import NONNEGATIVE, POSITIVE, ZERO
+from symgeo.symbolic.traversal import symbols_of
+from symgeo.symbolic.vectors import Space, Total, Vector, derivative_by, outer_totals, total
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,15 @@ class Structure:
         gram = sp.Matrix([self._dots(self._over_diagonal(factor)) for factor in self.factors])
         return (sp.eye(len(self.factors)) + sp.Matrix(self.core) * gram).tolist()
 
+    def matrix(self) -> list[list[sp.Expr]]:
+        """All of g, for explicit coordinates."""
+        factors = sp.Matrix(self.factors)
+        return (sp.diag(*self.diagonal) + factors.T * sp.Matrix(self.core) * factors).tolist()
+
     def solve(self, covector: Vector, domain: Domain) -> Vector:
         """Raise an index: g⁻¹·covector, by Woodbury's identity."""
         if self.dense:
-            metric = sp.diag(*self.diagonal) + sp.Matrix(self.core)
-            return solve_linear(metric.tolist(), covector, domain)
+            return solve_linear(self.matrix(), covector, domain)
         plain = self._over_diagonal(covector)
         pushed = sp.Matrix(self.core) * sp.Matrix(self._dots(plain))
         amounts = solve_linear(self.coupling(), tuple(pushed), domain)
@@ -55,22 +60,34 @@ class Structure:
         return [self.space.dot(factor, vector) for factor in self.factors]
 
 
-def derive_structure(space: Space, phi: sp.Expr, alpha: sp.Expr, domain: Domain) -> Structure:
-    """Find the features of φ, and the metric −D²φ − α DφDφᵀ in terms of them."""
+def derive_structure(
+    space: Space, phi: sp.Expr, alpha: sp.Expr, domain: Domain, is_solved: bool = True
+) -> Structure:
+    """The metric −D²φ − α DφDφᵀ: by the features of φ if they are few, and otherwise in full."""
+    return low_rank_structure(space, phi, alpha, domain, is_solved) or _dense(
+        space, phi, alpha, domain
+    )
+
+
+def low_rank_structure(
+    space: Space, phi: sp.Expr, alpha: sp.Expr, domain: Domain, is_solved: bool = True
+) -> Structure | None:
+    """The metric in terms of the features of φ. For a vector there always is such a form."""
     features = _Features(space)
     outer = features.abstract(phi)
     symbols = list(features.definitions)
     if not space.any_length and len(symbols) > len(space.coords):
-        return _dense(space, phi, alpha, domain)
+        return None
 
     def actual(expr: sp.Expr) -> sp.Expr:
         return domain.simplify(features.restore(expr))
 
     diagonal, factors, hessian = _second_derivative(space, outer, features.definitions)
     diagonal = tuple(actual(-entry) for entry in diagonal)
-    usable = (NONNEGATIVE, POSITIVE)
+    # Solving divides by the diagonal. A form that is only ever added to another need not be solved.
+    usable = (NONNEGATIVE, POSITIVE) if is_solved else (NONNEGATIVE, POSITIVE, ZERO)
     if not space.any_length and any(domain.sign(entry) not in usable for entry in diagonal):
-        return _dense(space, phi, alpha, domain)
+        return None
     weights = [outer.diff(symbol) for symbol in symbols] + [0] * (len(factors) - len(symbols))
     # A weight's denominator moves into its factor: e^θ/Σe^θ stays finite where e^θ does not.
     scales = [_denominator(actual(sp.S(weight)), space) for weight in weights]
@@ -104,7 +121,7 @@ def _second_derivative(
         gradients[t] = sum((definitions[t].diff(s) * g for s, g in gradients.items()), slopes[t])
     zero = sp.zeros(len(space.coords), 1)
     diagonal = tuple(
-        sp.Add(*(adjoints[t] * slopes[t][i].diff(x) for t in symbols))
+        sp.Add(*(adjoints[t] * derivative_by(slopes[t][i], x) for t in symbols))
         for i, x in enumerate(space.coords)
     )
     inner = [t for t in symbols if any(definition.has(t) for definition in definitions.values())]
@@ -123,7 +140,7 @@ def _dense(space: Space, phi: sp.Expr, alpha: sp.Expr, domain: Domain) -> Struct
     axes = range(len(gradient))
     metric = {
         (i, j): domain.simplify(
-            -gradient[i].diff(space.coords[j]) - alpha * gradient[i] * gradient[j]
+            -derivative_by(gradient[i], space.coords[j]) - alpha * gradient[i] * gradient[j]
         )
         for i in axes
         for j in axes[i:]
@@ -142,7 +159,7 @@ def _dense(space: Space, phi: sp.Expr, alpha: sp.Expr, domain: Domain) -> Struct
 
 def _denominator(weight: sp.Expr, space: Space) -> sp.Expr:
     powers = (factor for factor in sp.Mul.make_args(weight) if factor.is_Pow)
-    return sp.Mul(*(p for p in powers if p.exp.is_negative and p.base.has(*space.coords)))
+    return sp.Mul(*(p for p in powers if p.exp.is_negative and space.involves(p.base)))
 
 
 class _Features:
@@ -154,7 +171,7 @@ class _Features:
         self.definitions: dict[sp.Symbol, sp.Expr] = {}
 
     def abstract(self, expr: sp.Expr) -> sp.Expr:
-        if not expr.has(*self._space.coords):
+        if not self._space.involves(expr):
             return expr
         terms = sp.Add.make_args(expr)
         separable = sp.Add(*filter(self._is_separable, terms))
@@ -173,14 +190,14 @@ class _Features:
         return rebuild(term, self.abstract)
 
     def _is_separable(self, term: sp.Expr) -> bool:
-        coords = self._space.coords
-        _, part = term.as_independent(*coords, as_Add=False)
+        space = self._space
+        _, part = space.split_off_constant(term)
         if part.is_Add:
-            return all(self._is_separable(t) or not t.has(*coords) for t in part.args)
-        if self._space.any_length:
-            nested = (node.has(*coords) for arg in part.args for node in outer_totals(arg))
+            return all(self._is_separable(t) or not space.involves(t) for t in part.args)
+        if space.any_length:
+            nested = (space.involves(node) for arg in part.args for node in outer_totals(arg))
             return isinstance(part, Total) and not any(nested)
-        return len(term.free_symbols & set(coords)) == 1
+        return len(symbols_of(term) & space.symbols) == 1
 
     def _name(self, definition: sp.Expr) -> sp.Symbol:
         if definition not in self._symbols:

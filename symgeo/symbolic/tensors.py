@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from symgeo.errors import InputError
+from symgeo.errors import InputError, TooLongError
 from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.printing import Typeset, latex, text
 from symgeo.symbolic.rewriting import distribute, merge_powers
@@ -171,6 +171,10 @@ def on_unit_vectors(
     vectors = [vector for vector, _ in slots]
 
     def picked(node: Total) -> sp.Expr:
+        # Side condition: the sum is a product with each of its vectors in it once, as a factor.
+        factors = sp.Mul.make_args(node.args[0])
+        if any(factor.has(*vectors) and factor not in vectors for factor in factors):
+            raise TooLongError("this tensor is too long for any dimension; use geometry.at(d)")
         first, *others = (index for vector, index in slots if node.has(vector))
         entry = replace_entries(node.args[0], dict.fromkeys(vectors, sp.S.One))
         return indexed(entry, first) * sp.Mul(*(sp.KroneckerDelta(first, k) for k in others))

@@ -6,12 +6,15 @@ length it has a single one, its generic entry, and `Total` adds that entry over 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symgeo.symbolic.traversal import contains, substitution, symbols_of
 
 Vector = tuple[sp.Expr, ...]
 
@@ -81,6 +84,8 @@ def outer_totals(expr: sp.Basic) -> list[Total]:
     """List the totals that lie in no other total, in a fixed order."""
     if isinstance(expr, Total):
         return [expr]
+    if not contains(expr, Total):
+        return []
     return list(dict.fromkeys(found for arg in expr.args for found in outer_totals(arg)))
 
 
@@ -100,7 +105,9 @@ def indexed(expr: sp.Expr, index: sp.Expr) -> sp.Expr:
 def spell_out(expr: sp.Expr, entries: Mapping[sp.Expr, Vector], length: int) -> Vector:
     """Give an expression `length` explicit coordinates. A scalar comes back as a 1-tuple."""
     scalars = {
-        node: sp.Add(*spell_out(node.args[0], entries, length)) for node in outer_totals(expr)
+        node: sp.Add(*spell_out(node.args[0], entries, length))
+        * (1 if varies(*node.args) else length)
+        for node in outer_totals(expr)
     }
     scalars[LENGTH] = sp.Integer(length)
     return tuple(
@@ -113,7 +120,51 @@ def partial(expr: sp.Expr, node: sp.Expr) -> sp.Expr:
     """Differentiate by a total, as if it were a symbol."""
     symbol = sp.Dummy(real=True)
     others = {other: other for other in outer_totals(expr)}
-    return expr.xreplace({**others, node: symbol}).diff(symbol).xreplace({symbol: node})
+    return derivative_by(expr.xreplace({**others, node: symbol}), symbol).xreplace({symbol: node})
+
+
+@lru_cache(maxsize=1 << 15)
+def partials(expr: sp.Expr, symbols: frozenset[sp.Symbol]) -> Mapping[sp.Symbol, sp.Expr]:
+    """The derivatives by those of some symbols that are in an expression, all in one pass."""
+    present = symbols_of(expr) & symbols
+    if not present or expr.is_Symbol:
+        return dict.fromkeys(present, sp.S.One)
+    if not _has_a_chain_rule(expr):
+        return {symbol: expr.diff(symbol) for symbol in present}
+    terms: dict[sp.Symbol, list[sp.Expr]] = {symbol: [] for symbol in present}
+    for place, argument in enumerate(expr.args):
+        if inner := partials(argument, symbols):
+            outer = _by_argument(expr, place)
+            for symbol, slope in inner.items():
+                terms[symbol].append(outer * slope)
+    return {symbol: sp.Add(*found) for symbol, found in terms.items()}
+
+
+def _has_a_chain_rule(expr: sp.Expr) -> bool:
+    """Whether `_by_argument` applies. It does to everything in a smooth formula but a sum."""
+    is_function = isinstance(expr, sp.Function) and not isinstance(expr, Reduction | AppliedUndef)
+    return bool(is_function or expr.is_Add or expr.is_Mul or expr.is_Pow)
+
+
+def _by_argument(expr: sp.Expr, place: int) -> sp.Expr:
+    """The derivative of one operation by one of its operands."""
+    if expr.is_Add:
+        return sp.S.One
+    if expr.is_Mul:
+        return sp.Mul(*expr.args[:place], *expr.args[place + 1 :])
+    if expr.is_Pow:
+        return expr * (sp.log(expr.base) if place else expr.exp / expr.base)
+    return expr.fdiff(place + 1)
+
+
+def derivative_by(expr: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
+    """One partial derivative."""
+    return partials(expr, frozenset({symbol})).get(symbol, sp.S.Zero)
+
+
+@lru_cache(maxsize=32)
+def _substitution(coords: Vector, point: Vector) -> Callable[[sp.Expr], sp.Expr]:
+    return substitution(dict(zip(coords, point)))
 
 
 @dataclass(frozen=True)
@@ -126,6 +177,31 @@ class Space:
     def any_length(self) -> bool:
         """Whether the coordinates are one vector of any length."""
         return isinstance(self.coords[0], Entry)
+
+    @cached_property
+    def symbols(self) -> frozenset[sp.Symbol]:
+        """The coordinates, as a set."""
+        return frozenset(self.coords)
+
+    def involves(self, expr: sp.Expr) -> bool:
+        """Whether an expression depends on the coordinates."""
+        return not symbols_of(expr).isdisjoint(self.symbols)
+
+    def split_off_constant(self, product: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+        """The factors that are free of the coordinates, and the others."""
+        factors = sp.Mul.make_args(product)
+        constant = sp.Mul(*(factor for factor in factors if not self.involves(factor)))
+        return constant, sp.Mul(*filter(self.involves, factors))
+
+    def is_affine(self, expr: sp.Expr) -> bool:
+        """Whether a scalar, or each entry of a vector, has a constant derivative."""
+        if self.any_length:
+            return not self.involves(self.derivative(expr, self.vector("<v>")))
+        return not any(map(self.involves, partials(expr, self.symbols).values()))
+
+    def moved_to(self, point: Iterable[sp.Expr]) -> Callable[[sp.Expr], sp.Expr]:
+        """A function that evaluates expressions at another point."""
+        return _substitution(self.coords, tuple(point))
 
     def vector(self, name: str) -> Vector:
         """Make a vector of real symbols."""
@@ -144,21 +220,32 @@ class Space:
 
     def at(self, expr: sp.Expr, point: Iterable[sp.Expr]) -> sp.Expr:
         """Evaluate an expression at another point."""
-        return expr.xreplace(dict(zip(self.coords, point)))
+        return self.moved_to(point)(expr)
 
     def derivative(self, expr: sp.Expr, direction: Vector) -> sp.Expr:
         """Differentiate a scalar, or one entry of a vector, along a constant direction."""
-        terms = [expr.diff(x) * step for x, step in zip(self.coords, direction) if step != 0]
-        terms += [
-            partial(expr, node) * total(self.derivative(node.args[0], direction))
-            for node in outer_totals(expr)
-        ]
-        return sp.Add(*terms)
+        steps = {x: step for x, step in zip(self.coords, direction) if step != 0}
+
+        @cache
+        def along(node: sp.Expr) -> sp.Expr:
+            if node.is_Symbol or steps.keys().isdisjoint(symbols_of(node)):
+                return steps.get(node, sp.S.Zero)
+            if isinstance(node, Total):
+                return total(along(node.args[0]))
+            if not _has_a_chain_rule(node):
+                return sp.Add(*(node.diff(x) * steps[x] for x in symbols_of(node) & steps.keys()))
+            inner = enumerate(map(along, node.args))
+            return sp.Add(
+                *(_by_argument(node, place) * slope for place, slope in inner if slope != 0)
+            )
+
+        return along(expr)
 
     def gradient(self, scalar: sp.Expr) -> Vector:
         """The Euclidean gradient."""
         if not self.any_length:
-            return tuple(scalar.diff(x) for x in self.coords)
+            slopes = partials(scalar, self.symbols)
+            return tuple(slopes.get(x, sp.S.Zero) for x in self.coords)
         terms = [partial(scalar, t) * self._gradient_of_total(t) for t in outer_totals(scalar)]
         return (sp.Add(*terms),)
 
@@ -168,4 +255,4 @@ class Space:
             total(partial(summand, inner)) * self._gradient_of_total(inner)
             for inner in outer_totals(summand)
         )
-        return sp.Add(summand.diff(self.coords[0]), *through_inner)
+        return sp.Add(derivative_by(summand, self.coords[0]), *through_inner)
