@@ -1,0 +1,165 @@
+"""The sign search and the simplifier, called directly, with no audit behind them."""
+
+import pytest
+import sympy as sp
+
+from symgeo.symbolic.domain import Domain
+from symgeo.symbolic.reader import read_text
+from symgeo.symbolic.vectors import LENGTH, Entry
+
+SYMBOLS = {name: sp.Symbol(name, real=True) for name in "xyar"}
+SYMBOLS |= {"theta": Entry("theta", real=True), "d": LENGTH}
+SIGNS = {"+": 1, "0": 0, "-": -1}
+
+
+def read(formula):
+    return read_text(formula, SYMBOLS)
+
+
+def domain(positive="", nonnegative=""):
+    strict, weak = (tuple(map(read, filter(None, x.split(",")))) for x in (positive, nonnegative))
+    symbols = tuple(s for s in SYMBOLS.values() if s != LENGTH)
+    return Domain(symbols, strict, nonnegative=weak, smooth=not weak)
+
+
+@pytest.fixture(autouse=True)
+def no_witnesses(monkeypatch):
+    """Sample points stop most hopeless searches early, and so would hide a wrong rule."""
+    monkeypatch.setattr(Domain, "_witnesses", [])
+
+
+# Each row: a formula, what is positive, what is not negative, and the signs that it really takes.
+DECIDED = [
+    ("x^2 - x*y + y^2 + 1", "", "", "+"),
+    ("x^4 - 3*x + 3", "", "", "+"),
+    ("x^3 - x + 1", "x", "", "+"),
+    ("x - x^2", "x, 1 - x", "", "+"),
+    ("x*y - 1", "x - 1, y - 1", "", "+"),
+    ("exp(x) - 1 - x", "", "", "+0"),
+    ("log(x) - x", "x", "", "-"),
+    ("x*log(x) - x + 2", "x", "", "+"),
+    ("1 - x^r", "x, 1 - x, r", "", "+"),
+    ("2 + sin(x)", "", "", "+"),
+    ("sin(x)", "x, 3 - x", "", "+"),
+    ("cos(x)", "1 + x, 1 - x", "", "+"),
+    ("2 - atan(x)", "", "", "+"),
+    ("1 - erf(x)", "", "", "+"),
+    ("x + sqrt(x^2 + 1)", "", "", "+"),
+    ("x", "x^3", "", "+"),
+    ("y", "x, x*y", "", "+"),
+    ("sum(theta) - theta", "theta", "", "+0"),
+    ("sum(theta) - d", "theta - 1", "", "+"),
+    ("9 - 2*d", "5 - d", "", "+"),
+    ("sum(theta)^(2*d)", "", "", "+0"),
+    ("pi - 3.14159", "", "", "+"),
+    ("max(x, 1)", "", "", "+"),
+]
+TWINS = [
+    ("x^2 - 3*x*y + y^2 + 1", "", "", "+0-"),
+    ("x^2 - 2*x*y + y^2", "", "", "+0"),
+    ("a*x^2 + 2*x + a", "a^2 - 1", "", "+-"),
+    ("x^4 - 3*x + 2", "", "", "+0-"),
+    ("x^3 - x + 1", "", "", "+0-"),
+    ("x^3 - 3*x + 1", "x", "", "+0-"),
+    ("x - x^2", "1 - x", "x", "+0"),
+    ("x - x^2", "x", "1 - x", "+0"),
+    ("1 - x^3", "x", "1 - x", "+0"),
+    ("y - x", "", "a - x, y - a", "+0"),
+    ("x - 1", "a*x - 1, a^2, 1 - a^2", "", "+-"),
+    ("exp(x) - 1 - x", "", "", "+0"),
+    ("log(x) - x + 1", "x", "", "0-"),
+    ("x*log(x) - x + 1", "x", "", "+0"),
+    ("1 - x^r", "x, 1 - x", "", "+0-"),
+    ("1 - x^d", "1 - x", "", "+0-"),
+    ("1 + sin(x)", "", "", "+0"),
+    ("x^2 + sin(x)", "", "", "+0-"),
+    ("sin(x)", "x, 4 - x", "", "+0-"),
+    ("cos(x)", "x, 2 - x", "", "+0-"),
+    ("tan(x)", "x, 3 - x", "", "+-"),
+    ("1.5 - atan(x)", "", "", "+0-"),
+    ("acos(x)", "1 + x", "1 - x", "+0"),
+    ("x + sqrt(x^2 - 1)", "x^2 - 1", "", "+-"),
+    ("x + sqrt(x^2 + y^2)", "x^2 + y^2", "", "+0"),
+    ("x", "x^2", "", "+-"),
+    ("y", "", "x, x*y", "+0-"),
+    ("sqrt(x)", "", "x", "+0"),
+    ("x*sqrt(y) + sqrt(y)", "x", "y", "+0"),
+    ("sum(theta) - theta", "", "", "+0-"),
+    ("sum(theta) - theta", "theta", "", "+0"),
+    ("sum(theta^3)", "theta^2", "", "+0-"),
+    ("sum(theta) - d", "sum(theta) - 1", "", "+0-"),
+    ("9 - 2*x", "5 - x", "", "+0-"),
+    ("4 - d", "5 - d", "", "+0"),
+    ("d - 1", "", "", "+0"),
+    ("sum(theta)^d", "", "", "+0-"),
+    ("sum(theta)^(2*d + 1)", "", "", "+0-"),
+    ("x^(d - 1)", "-x", "", "+-"),
+    ("x^d*y^d + x^d + y^d", "", "x, y", "+0"),
+    ("log(6) - log(2) - log(3) + sin(1)^2 + cos(1)^2 - 1", "", "", "0"),
+    ("max(x, 0)", "", "", "+0"),
+    ("min(x, 1)", "", "", "+0-"),
+]
+
+
+@pytest.mark.parametrize(("formula", "positive", "nonnegative", "signs"), DECIDED)
+def test_signs_are_found(formula, positive, nonnegative, signs):
+    assert domain(positive, nonnegative).sign(read(formula)) == set(map(SIGNS.get, signs))
+
+
+@pytest.mark.parametrize(("formula", "positive", "nonnegative", "signs"), TWINS)
+def test_no_sign_is_ruled_out_that_is_taken(formula, positive, nonnegative, signs):
+    assert domain(positive, nonnegative).sign(read(formula)) >= set(map(SIGNS.get, signs))
+
+
+def test_polygamma_alternates_only_on_the_positive_axis():
+    x, n = SYMBOLS["x"], sp.Symbol("n", integer=True, positive=True)
+    assert domain("x").sign(sp.polygamma(1, x)) == {1}
+    assert domain("x").sign(sp.polygamma(2, x)) == {-1}
+    assert domain().sign(sp.polygamma(2, x)) >= {-1, 1}
+    assert domain("x").sign(sp.polygamma(n, x)) >= {-1, 1}
+    assert domain("x").sign(sp.polygamma(0, x)) >= {-1, 1}
+
+
+@pytest.mark.parametrize(
+    ("formula", "positive", "example", "point"),
+    [
+        ("sum(theta/(1 + a*theta))", "1 + a*theta", None, {"a": 0}),
+        ("x + sqrt(1 + x*y) + x*y*sqrt(1 + x*y) + 1 + x*y", "1 + x*y", None, {"x": 0, "y": 0}),
+        ("(x^2 + 2*x + 1)*y", "", "(x + x^2)^2", {"x": 0}),
+        ("x^d*y^d + x^d + y^d", "", None, {"x": 0, "d": 2}),
+    ],
+)
+def test_simplifying_brings_in_no_pole(formula, positive, example, point):
+    region = domain(positive)
+    if example:
+        region.algebra.learn([read(example)])
+    values = {SYMBOLS[name]: value for name, value in point.items()}
+    for form in region.algebra.factor(read(formula)), region.algebra.normal(read(formula)):
+        powers = (power for power in form.atoms(sp.Pow) if power.exp.is_negative)
+        assert all(power.base.subs(values) != 0 for power in powers)
+
+
+def test_the_exponential_of_lambert_w_is_a_ratio_only_away_from_zero():
+    x = SYMBOLS["x"]
+    assert domain("x").algebra.normal(sp.exp(sp.LambertW(x))) == x / sp.LambertW(x)
+    assert domain("x + 1/3").algebra.normal(sp.exp(sp.LambertW(x))).subs(x, 0) == 1
+
+
+@pytest.mark.parametrize(
+    ("formula", "positive", "point"),
+    [
+        ("log((x*y)^(3/2))", "x*y", (-2, -3)),
+        ("log(1/sqrt(-x))", "-x", (-2, 1)),
+        ("log(x^3*y^3)", "x*y", (-2, -3)),
+        ("log(x^3*sqrt(-x)*y)", "-x, -y", (-2, -3)),
+        ("sqrt(x^2*y^2 + x^2)", "x^2", (-2, 3)),
+        ("log(x^d*y)", "x^d*y", (-2, -3)),
+        ("(x^2*y)^d", "", (-2, -3)),
+        ("loggamma(x + 1)", "x + 1", (-0.5, 1)),
+    ],
+)
+def test_the_normal_form_of_a_smooth_formula_stays_real_and_equal(formula, positive, point):
+    values = dict(zip((SYMBOLS["x"], SYMBOLS["y"], LENGTH), map(sp.Rational, (*point, 3))))
+    normal = domain(positive).algebra.normal(read(formula))
+    assert all(part.subs(values).evalf().is_real for part in sp.preorder_traversal(normal))
+    assert float(normal.subs(values)) == pytest.approx(float(read(formula).subs(values)))
