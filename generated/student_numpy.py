@@ -471,27 +471,54 @@ def _primal_connection(point: Array, u: Array, v: Array, parameters: Any) -> tup
     v_1 = v[0]
     v_2 = v[1]
     t0 = _square(point_1)
-    t1 = _square(point_2)
-    t2 = point_2 * t1
-    t3 = _square(t0)
-    t4 = 24.0 * t0 * t1 - 96.0 * t2 - 2.0 * point_2 * t3
-    t5 = point_1 * t0
-    t6 = point_1 * t3
-    t7 = u_2 * (3.0 * t6 + 144.0 * point_1 * t1 - 40.0 * point_2 * t5)
-    t8 = _reciprocal(point_2)
-    t9 = _square(t8)
-    t10 = _reciprocal(1.0 - 0.125 * t8 * t0)
-    t11 = t10 * _square(t10)
-    t12 = v_1 * (u_2 * t4 + u_1 * t5 * t1) + v_2 * (u_1 * t4 + t7)
-    t13 = 0.0029296875 * t12 * (t8 * _square(t9)) * t11
-    t14 = 32.0 * t5 * t1 - 144.0 * point_1 * t2 - 2.0 * point_2 * t6
-    t15 = v_1 * (64.0 * _square(t1) + t1 * t3 - 12.0 * t2 * t0) + v_2 * t14
-    t16 = 44.0 * point_2 * t3
-    t17 = v_2 * (3.0 * _square(t5) + 192.0 * t2 + 144.0 * t0 * t1 - t16)
-    t18 = u_1 * t15 + u_2 * (v_1 * t14 + t17)
-    t19 = -0.0029296875 * t18 * t11 * _square(t8 * t9)
+    t1 = _reciprocal(point_2)
+    t2 = _square(t1)
+    t3 = 0.1875 * u_2 * t0 * t2 - 0.375 * u_1 * point_1 * t1
+    t4 = 0.125 * v_2 * t0 * t2 - 0.25 * v_1 * point_1 * t1
+    t5 = _reciprocal(1.0 - 0.125 * t1 * t0)
+    t6 = _square(t5)
+    t7 = t5 * t6
+    t8 = 0.125 * u_2 * t0 * t2 - 0.25 * u_1 * point_1 * t1
+    t9 = 0.5 * u_2 * t1 + 1.5 * t8 * t5
+    t10 = 0.5 * v_2 * t1 + 1.5 * t4 * t5
+    t11 = t1 * t2
+    t12 = 0.25 * u_1 * v_2 * point_1 * t2
+    t13 = 0.25 * u_2 * v_1 * point_1 * t2
+    t14 = t12 + t13 - 0.25 * u_1 * v_1 * t1 - 0.25 * u_2 * v_2 * t11 * t0
+    t15 = t3 * t4 * t6 + 0.5 * u_2 * v_2 * t2 - 1.5 * t14 * t5
+    t16 = 0.375 * u_1 * v_2 * point_1 * t2
+    t17 = 0.375 * u_2 * v_1 * point_1 * t2
+    t18 = t16 + t17 - 0.375 * u_1 * v_1 * t1 - 0.375 * u_2 * v_2 * t11 * t0
+    t19 = 0.1875 * t9 * t10 * t5
+    t20 = (0.5 * t3 * t4 * t7 + t19 - 0.375 * t15 * t5 - 0.25 * t18 * t6) * t1
+    t21 = -0.75 * t8 * t5 - 0.25 * u_2 * t1
+    t22 = 0.25 * v_2 * point_1 * t2 - 0.25 * v_1 * t1
+    t23 = 0.1875 * v_2 * t0 * t2 - 0.375 * v_1 * point_1 * t1
+    t24 = -0.75 * t4 * t5 - 0.25 * v_2 * t1
+    t25 = 1.5 * (0.25 * u_2 * point_1 * t2 - 0.25 * u_1 * t1) * t5
+    t26 = 0.5 * u_2 * v_2 * point_1 * t11
+    t27 = 1.5 * (0.25 * u_1 * v_2 * t2 + 0.25 * u_2 * v_1 * t2 - t26) * t5
+    t28 = (0.375 * u_2 * point_1 * t2 - 0.375 * u_1 * t1) * t4 * t6
+    t29 = t21 * (1.5 * t22 * t5 + 0.25 * point_1 * t23 * t1 * t6)
+    t30 = t24 * (t25 + 0.25 * point_1 * t3 * t1 * t6)
+    t31 = point_1 * t20 + t29 + t30 + t28 + t22 * t3 * t6 - t27
+    t32 = 0.5 * t1 + 0.1875 * t5 * t0 * t2
+    t33 = 0.25 * v_1 * point_1 * t2 - 0.25 * v_2 * t11 * t0
+    t34 = 1.5 * (0.25 * u_1 * point_1 * t2 - 0.25 * u_2 * t11 * t0) * t5
+    t35 = (0.375 * u_1 * point_1 * t2 - 0.375 * u_2 * t11 * t0) * t4
+    t36 = t21 * (1.5 * t33 * t5 - 0.5 * v_2 * t2 - 0.125 * t23 * t0 * t2 * t6)
+    t37 = t24 * (t34 - 0.5 * u_2 * t2 - 0.125 * t3 * t0 * t2 * t6)
+    t38 = (t3 * t33 + t35 + 0.125 * t18 * t0 * t2) * t6
+    t39 = t32 * t15 + t36 + t37 + t38
+    t40 = 0.75 * u_2 * v_2 * t0 * _square(t2)
+    t41 = 0.5 * u_1 * v_2 * point_1 * t11
+    t42 = 0.5 * u_2 * v_1 * point_1 * t11
+    t43 = 1.5 * (0.25 * u_1 * v_1 * t2 + t40 - t41 - t42) * t5
+    t44 = 0.25 * t3 * t4 * t7 * t0 * t2
+    t45 = -t43 - u_2 * v_2 * t11 - 0.5 * t32 * t9 * t10 - t44
+    t46 = t39 + t45
     return (
-        _stack([t13, t19], point[0]),
+        _stack([t31, t46], point[0]),
     )
 
 

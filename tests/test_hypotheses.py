@@ -13,6 +13,7 @@ from symgeo.cli import main
 from symgeo.proofs import hypotheses
 from symgeo.proofs.composition import by_composition
 from symgeo.proofs.convexity import by_conditions
+from symgeo.proofs.quadratic_forms import by_structure
 from symgeo.proofs.verdicts import computed
 from symgeo.symbolic import definition
 from symgeo.syntax.parser import parse_expression
@@ -103,6 +104,8 @@ def test_a_rule_of_concavity_holds_only_under_its_side_condition(rule):
 )  # fmt: skip
 def test_the_low_rank_form_needs_its_diagonal_and_all_its_minors(formula, twin, domain):
     assert status(geometry(formula, 0, domain), "concavity") != "refuted"
+    source = geometry(twin, 0, domain).source
+    assert by_structure(source.structure, source.domain) is None
     assert status(geometry(twin, 0, domain), "concavity") == "refuted"
 
 

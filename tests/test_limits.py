@@ -40,7 +40,7 @@ def test_a_step_ends_with_the_one_around_it():
 
 def test_a_job_with_nothing_to_fall_back_on_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "own_limit", lambda: 0.01)
-    with pytest.raises(sg.TooLongError, match=r"counting took more than 0\.05 s"):
+    with pytest.raises(sg.TooLongError, match=r"counting took more than 0\.04 s"):
         limits.or_refuse(endless, "counting")
 
 

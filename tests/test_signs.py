@@ -49,6 +49,7 @@ DECIDED = [
     ("y", "x, x*y", "", "+"),
     ("sum(theta) - theta", "theta", "", "+0"),
     ("sum(theta) - d", "theta - 1", "", "+"),
+    ("d - sum(theta^2)", "1 - theta, 1 + theta", "", "+"),
     ("9 - 2*d", "5 - d", "", "+"),
     ("sum(theta)^(2*d)", "", "", "+0"),
     ("pi - 3.14159", "", "", "+"),
@@ -88,6 +89,9 @@ TWINS = [
     ("sum(theta) - theta", "theta", "", "+0"),
     ("sum(theta^3)", "theta^2", "", "+0-"),
     ("sum(theta) - d", "sum(theta) - 1", "", "+0-"),
+    ("2 - sum(theta^2)", "1 - theta, 1 + theta", "", "+0-"),
+    ("theta*sum(theta)", "", "", "+0-"),
+    ("theta*sum(theta) + 1", "", "", "+0-"),
     ("9 - 2*x", "5 - x", "", "+0-"),
     ("4 - d", "5 - d", "", "+0"),
     ("d - 1", "", "", "+0"),
@@ -109,6 +113,12 @@ def test_signs_are_found(formula, positive, nonnegative, signs):
 @pytest.mark.parametrize(("formula", "positive", "nonnegative", "signs"), TWINS)
 def test_no_sign_is_ruled_out_that_is_taken(formula, positive, nonnegative, signs):
     assert domain(positive, nonnegative).sign(read(formula)) >= set(map(SIGNS.get, signs))
+
+
+def test_an_answer_does_not_depend_on_what_was_asked_before():
+    region = domain("theta - 1")
+    region.algebra.normal(read("log(1 + sqrt(sum(theta))) - log(sum(1/theta))"))
+    assert region.sign(read("theta")) == {1}
 
 
 def test_polygamma_alternates_only_on_the_positive_axis():

@@ -21,6 +21,7 @@ _LONG_LENGTHS = (40, 200, 1000)
 
 _ROUND_NUMBERS = (fmpq(1), fmpq(0), fmpq(1, 2), fmpq(-1), fmpq(2))
 _MOST_LANDMARKS = 8
+_FACTORS = (fmpq(0), *(fmpq(10) ** power for power in (2, -2, 5, -5, 12, -12)))
 # The standard deviations of log10 of a random number, from moderate to extreme.
 _SPREADS = (0.3, 0.3, 0.7, 0.7, 1.5, 3.0)
 # How often a step that leaves the region is bisected: 40 times leaves 1e-12 of it to the wall.
@@ -108,6 +109,7 @@ class Walk:
         rounded = filter(self._keep, self._round_points(start))
         yield from itertools.islice(rounded, count // 3)
         yield start
+        yield from itertools.islice(filter(self._keep, self._rescaled(start)), count // 4)
         for _ in range(4 * count if self._moving else 0):
             origin = self._random.choice(self.inside)
             target = self._step(origin)
@@ -154,6 +156,13 @@ class Walk:
                 taken = [self._fitted(variable, next(values)) for _ in self._slots(variable)]
                 point[variable.name] = taken[::-1] if variable.is_vector else taken[0]
             yield point
+
+    def _rescaled(self, start: Point) -> Iterator[Point]:
+        """One variable at a time: to zero, and by factors that a walk would be slow to reach."""
+        for factor, variable in itertools.product(_FACTORS, self._moving[:_MOST_LANDMARKS]):
+            old = start[variable.name] if variable.is_vector else [start[variable.name]]
+            new = [self._fitted(variable, x * factor) for x in old]
+            yield {**start, variable.name: new if variable.is_vector else new[0]}
 
     def _step(self, origin: Point) -> Point:
         rng = self._random

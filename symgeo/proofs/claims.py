@@ -122,7 +122,9 @@ def _decide(claim: _Claim, statement: Prose, places: Sequence[list[int]]) -> Ver
         return Verdict("undecided", statement, (nowhere,))
     every = computed(f"for each of the {len(pairs)} entries, the difference reduces to 0.")
     steps = (finished or outcomes)[0].steps if len(pairs) == 1 else (every,)
-    evidence = evidence or [noted("ball arithmetic could evaluate this at no point.")]
+    evidence = evidence or [
+        noted("ball arithmetic could not evaluate this, so there is no second opinion.")
+    ]
     return Verdict("proved", statement, (*steps, *evidence), hypotheses=assumed)
 
 

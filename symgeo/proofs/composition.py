@@ -6,6 +6,7 @@ With B = −D²φ and a budget κ, g ≥ (1 − ακ) B. So g is definite if 1 �
 from __future__ import annotations
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -20,10 +21,12 @@ from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.evaluation import UNDEFINED, Evaluator, entries
 from symgeo.symbolic.potential import Potential
 from symgeo.symbolic.sign_sets import NONPOSITIVE
-from symgeo.symbolic.vectors import LENGTH, Total, derivative_by, partials, total, varies
+from symgeo.symbolic.traversal import symbols_of
+from symgeo.symbolic.vectors import Space, Total, derivative_by, partials, total, varies
 
 _TERMS_SHOWN = 8
 _POINTS_FOR_A_BOUND = 40
+_MARGINS = (1.02, 1.1, 1.5, 3, 6)  # over the largest value seen
 
 
 def by_composition(potential: Potential) -> list[Step] | None:
@@ -74,29 +77,63 @@ def _conclusion(known: Concave, potential: Potential, rules: Rules) -> list[Step
 
 
 def _upper_bounds(budget: sp.Expr, potential: Potential) -> Iterator[sp.Expr]:
-    """The budget, and then the same with a constant for each term that has one above it."""
+    """The budget, and then the same with something simple for each term, that is no less."""
     yield budget
     space, domain = potential.space, potential.domain
+    # The terms of one coordinate are bounded together, since they peak in different places.
+    groups: dict[tuple[sp.Expr, object], list[sp.Expr]] = defaultdict(list)
+    for term in sp.Add.make_args(sp.expand_mul(budget, deep=False)):
+        coefficient, rest = term.as_coeff_Mul()
+        weight, part = space.split_off_constant(rest)
+        own = isinstance(part, Total) or symbols_of(part) & space.symbols
+        groups[weight, own].append(coefficient * part)
     terms = []
-    for term in sp.Add.make_args(budget):
-        weight, part = space.split_off_constant(term)
-        count, entry = (LENGTH, part.args[0]) if isinstance(part, Total) else (1, part)
-        bound = _constant_above(entry, domain) if part != 1 and domain.is_positive(weight) else None
-        terms.append(term if bound is None else weight * count * bound)
+    for (weight, _), parts in groups.items():
+        # Side condition: the weight is positive, so that it keeps the inequality.
+        if domain.is_positive(weight):
+            together = _bound_above(sp.Add(*parts), space, domain)
+            singly = (_bound_above(part, space, domain) or part for part in parts)
+            parts = [together] if together else list(singly) if parts[1:] else parts
+        terms.append(weight * sp.Add(*parts))
     if (bounded := sp.Add(*terms)) != budget:
         yield bounded
 
 
-def _constant_above(expr: sp.Expr, domain: Domain) -> sp.Expr | None:
-    """A number that an expression is proved never to exceed. Samples only suggest which to try."""
+def _bound_above(part: sp.Expr, space: Space, domain: Domain) -> sp.Expr | None:
+    """A constant. For a sum over entries, a multiple of d or of a sum that the domain bounds."""
+    if not space.involves(part):
+        return part
+    terms = [term.as_coeff_Mul() for term in sp.Add.make_args(part)]
+    if not all(isinstance(node, Total) for _, node in terms):
+        return _constant_above(part, domain)
+    entry = sp.Add(*(coefficient * node.args[0] for coefficient, node in terms))
+    bounded = sorted(sp.Tuple(*domain.conditions).atoms(Total), key=sp.default_sort_key)
+    for unit in (*(node.args[0] for node in bounded), sp.S.One):
+        if (constant := _constant_above(entry, domain, unit)) is not None:
+            return constant * total(unit)
+    return None
+
+
+def _constant_above(expr: sp.Expr, domain: Domain, unit: sp.Expr = sp.S.One) -> sp.Expr | None:
+    """A number c for which expr ≤ c·unit is proved. Samples only suggest which to try."""
+    # A function of one sum, such as u·log(u)², is easier to bound in that sum alone.
+    for inner in (log.args[0] for log in expr.atoms(sp.log) if log.args[0].is_Add):
+        u = sp.Symbol("<u>", positive=True)
+        if (
+            symbols_of(alone := expr.xreplace({inner: u})) == {u}
+            and unit == 1
+            and not varies(inner)
+        ):
+            below_one = [1 - u] if domain.is_positive(1 - inner) else []
+            return _constant_above(alone, Domain((u,), (u, *below_one)))
     largest = 0.0
     for point in itertools.islice(sampling.points(domain, spread=2), _POINTS_FOR_A_BOUND):
         with suppress(*UNDEFINED):
-            largest = max(largest, *map(float, entries(Evaluator(point)(expr))))
+            largest = max(largest, *map(float, entries(Evaluator(point)(expr / unit))))
     if not 0 < largest < float("inf"):
         return None
-    guesses = (sp.Rational(f"{largest * margin:.2g}") for margin in (1.02, 1.1, 1.5, 3))
-    return next((guess for guess in guesses if domain.is_nonnegative(guess - expr)), None)
+    guesses = (sp.Rational(f"{largest * margin:.2g}") for margin in _MARGINS)
+    return next((guess for guess in guesses if domain.is_nonnegative(guess * unit - expr)), None)
 
 
 def _only_zero(forms: Sequence[sp.Expr], rules: Rules, *others: sp.Symbol) -> bool:

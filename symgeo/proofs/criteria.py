@@ -70,23 +70,23 @@ def _search(prover: Prover) -> Prover:
     return search
 
 
+concavity = _search(by_composition)
+
+
 def _by_structure(potential: Potential) -> Proof:
     return by_structure(potential.structure, potential.domain)
 
 
-@_search
-def concavity(potential: Potential) -> Proof:
-    """By the composition rules, or by the diagonal-plus-low-rank form of g."""
-    provers = by_composition, _by_structure
-    return _first(potential, *(provers[::-1] if potential.space.any_length else provers))
-
-
-@_search
-def concavity_by_minors(potential: Potential) -> Proof:
-    """By the exact signs of leading minors."""
+def _by_minors(potential: Potential) -> Proof:
     if potential.space.any_length or len(potential.coords) > _MOST_PIVOTS:
         return None
     return by_pivots(potential.structure.matrix(), potential.domain)
+
+
+@_search
+def concavity_by_the_metric(potential: Potential) -> Proof:
+    """By the diagonal-plus-low-rank form of g, or by the signs of its leading minors."""
+    return _first(potential, _by_structure, _by_minors)
 
 
 @_search
@@ -102,9 +102,9 @@ def regularity(potential: Potential) -> Proof:
 
 
 @_search
-def regularity_by_concavity(potential: Potential) -> Proof:
-    """From a concavity that only the minors show."""
-    return _from_the_origin(potential, concavity_by_minors)
+def regularity_by_the_metric(potential: Potential) -> Proof:
+    """From a concavity that only the metric itself shows."""
+    return _from_the_origin(potential, concavity_by_the_metric)
 
 
 convex_domain = _search(by_conditions)

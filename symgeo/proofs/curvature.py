@@ -211,7 +211,8 @@ class Rules:
         if self._sharp or (inner := self.concave(argument)) is None:
             return None
         flat = (*inner.flat, self.differential(argument))
-        return Concave("the logarithm of a concave function", flat, weight)
+        tight = (*inner.flat, flat[-1] - PROPORTION * argument)  # B/w = (Du·v/u)² + B_u(v)/u
+        return Concave("the logarithm of a concave function", flat, weight, tight)
 
     def _homogeneous(self, rule: str, affine: list[sp.Expr], budget: sp.Expr) -> Concave:
         """A function that meets its budget only along v that changes each ℓ by λℓ."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -29,6 +29,7 @@ from symgeo.proofs.second_opinion import (
     shown_point,
 )
 from symgeo.proofs.verdicts import Prose, Step, Verdict, argued, computed, noted
+from symgeo.symbolic.limits import sharing
 from symgeo.symbolic.manifold import Manifold
 from symgeo.symbolic.potential import Potential, components, primed_symbols
 from symgeo.symbolic.vectors import Entry
@@ -70,6 +71,12 @@ def decide(geometry: Manifold, name: str) -> Verdict:
         )
         verdict = replace(verdict, steps=(*verdict.steps, step))
     return replace(verdict, name=name)
+
+
+def decide_all(geometry: Manifold, names: Iterable[str] = ()) -> dict[str, Verdict]:
+    """Decide the named hypotheses, or all, within a time that they share."""
+    with sharing(2):
+        return {name: decide(geometry, name) for name in names or HYPOTHESES}
 
 
 def spelled_out(point: dict[sp.Expr, Any]) -> dict[sp.Expr, Any]:
@@ -179,14 +186,14 @@ HYPOTHESES = {
         criteria.concavity,
         _refute_concavity,
         "no direction with g(v, v) ≤ 0 was found",
-        criteria.concavity_by_minors,
+        criteria.concavity_by_the_metric,
     ),
     "regularity": Hypothesis(
         Prose("1 − α Dφ·θ > 0 on the domain."),
         criteria.regularity,
         _refute_regularity,
         "1 − α Dφ·θ was not seen to fail",
-        criteria.regularity_by_concavity,
+        criteria.regularity_by_the_metric,
     ),
     "convex_domain": Hypothesis(
         Prose("The domain is convex."),

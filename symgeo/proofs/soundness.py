@@ -8,7 +8,7 @@ from typing import NamedTuple
 from symgeo.audit.hypotheses import CHECK
 from symgeo.audit.points import SHORT_LENGTHS
 from symgeo.errors import HypothesisError
-from symgeo.proofs.hypotheses import HYPOTHESES, decide
+from symgeo.proofs.hypotheses import HYPOTHESES, decide_all
 from symgeo.proofs.verdicts import Prose
 from symgeo.symbolic.manifold import Manifold
 
@@ -26,8 +26,7 @@ def require_sound(geometry: Manifold) -> Ceiling | None:
     A potential of a vector that fails only when the vector is long is still of use below that.
     """
     ceilings = []
-    for name in HYPOTHESES:
-        verdict = decide(geometry, name)
+    for name, verdict in decide_all(geometry).items():
         if verdict.counterexample is None:
             continue
         vector = verdict.counterexample.get(geometry.source.coords[0])

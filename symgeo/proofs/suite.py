@@ -25,6 +25,8 @@ from symgeo.symbolic.statements import Statements
 _IN_THETA = ("concavity",)
 _LOCAL = ("concavity", "regularity")
 _GLOBAL = tuple(HYPOTHESES)
+# The share of the time limit for writing out one object. Only Γ*, which needs g⁻¹, comes near it.
+_MOST_FOR_AN_OBJECT = 0.4
 
 
 class _Theorem(NamedTuple):
@@ -79,7 +81,10 @@ def check_names(names: Iterable[str], known: Sequence[str]) -> None:
 def verify(geometry: Statements, names: Sequence[str]) -> Report:
     """Decide statements about one geometry. With no names, all those that apply."""
     check_names(names, NAMES)
-    verification, constants = _Verification(geometry), dict(geometry.source.domain.constants)
+    verification, constants = (
+        _Verification(geometry, names or NAMES),
+        dict(geometry.source.domain.constants),
+    )
     applicable = (n for n in NAMES if n != "bregman_limit" or verification.limit is not None)
     return Report(
         {
@@ -111,6 +116,13 @@ def verify_in_general(names: Sequence[str]) -> Report:
     return Report(verdicts)
 
 
+def _assumed(name: str) -> tuple[str, ...]:
+    """The hypotheses that must be decided for a statement."""
+    return (
+        (name,) if name in HYPOTHESES else _THEOREMS[name].assumes if name in _THEOREMS else _LOCAL
+    )
+
+
 def _statement(name: str) -> Prose:
     if name == "bregman_limit":
         return bregman_limit.STATEMENT
@@ -131,10 +143,11 @@ def _theorem(name: str, flat: bool) -> Verdict:
 class _Verification:
     """One call of `verify`, in which each hypothesis and each object is examined once."""
 
-    def __init__(self, geometry: Statements) -> None:
+    def __init__(self, geometry: Statements, names: Sequence[str]) -> None:
         self._geometry = geometry
         self._source = geometry.source.with_length(geometry.length)
-        self._hypothesis = cache(lambda name: hypotheses.decide(geometry, name))
+        assumed = {hypothesis for name in names for hypothesis in _assumed(name)}
+        self._hypotheses = hypotheses.decide_all(geometry, [h for h in HYPOTHESES if h in assumed])
         self._examine = cache(self._examine_object)
         self._seconds_left = own_limit()
 
@@ -145,12 +158,10 @@ class _Verification:
 
     def decide(self, name: str) -> Verdict:
         if name in HYPOTHESES:
-            verdict = self._hypothesis(name)
+            verdict = self._hypotheses[name]
             # The conjugate's own formulas are not what a hypothesis on the source speaks of.
             return verdict if self._geometry.swapped else self._about_objects(verdict, name)
-        needed = list(
-            map(self._hypothesis, _THEOREMS[name].assumes if name in _THEOREMS else _LOCAL)
-        )
+        needed = [self._hypotheses[hypothesis] for hypothesis in _assumed(name)]
         for failed in (h for h in needed if h.status == "refuted"):
             reason = f"the theorem does not apply, because {failed.name} is refuted at {{}}."
             steps = (noted(reason, failed.counterexample),)
@@ -208,8 +219,7 @@ class _Verification:
         if geometry.swapped or attribute in ("psi", "theta", "dual_domain"):
             _ = geometry.conjugate  # That search has a limit of its own.
         start = monotonic()
-        # The objects share one limit. One that uses it up leaves the others a little each.
-        seconds = max(self._seconds_left, own_limit() / 5)
+        seconds = min(_MOST_FOR_AN_OBJECT * own_limit(), self._seconds_left)
         outcome = within_limit(lambda: first_mismatch(geometry, attribute) or True, seconds)
         self._seconds_left -= monotonic() - start
         if not isinstance(outcome, dict):

@@ -107,6 +107,8 @@ def bounds_of(
     elif isinstance(atom, sp.log):
         x = atom.args[0]
         yield from (Known(x - 1 - atom, NONNEGATIVE), Known(atom - 1 + 1 / x, NONNEGATIVE))
+        # exp(t) is above each of its Taylor polynomials of odd degree. This one has t = −log x.
+        yield Known(1 / x - 1 + atom - atom**2 / 2 + atom**3 / 6, NONNEGATIVE)
     elif isinstance(atom, Total):
         # A sum of entries of one sign is at least as large as each of them.
         for side in NONNEGATIVE, NONPOSITIVE:

@@ -8,7 +8,11 @@ import sympy as sp
 
 from symgeo.symbolic.jets import ALPHA, Field, Jet, jets_for
 from symgeo.symbolic.potential import Potential
+from symgeo.symbolic.rewriting import size
 from symgeo.symbolic.vectors import Space, Vector
+
+# Past this, multiplying out a third derivative takes seconds, and makes it longer.
+_LONGEST_SIMPLIFIED = 600
 
 
 class Chart:
@@ -40,7 +44,8 @@ class Chart:
         """The covector Γ*(first, second, ·)."""
         third = self.space.vector("<third>")
         form = self.scalar(self.jets.dual_lowered(0, 1, 2), [first, second, third])
-        return tuple(map(self.potential.domain.simplify, Space(third).gradient(form)))
+        simplify, entries = self.potential.domain.simplify, Space(third).gradient(form)
+        return tuple(x if size(x) > _LONGEST_SIMPLIFIED else simplify(x) for x in entries)
 
     def dual_connection(self, first: Vector, second: Vector) -> Vector:
         """The vector Γ*(first, second)."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
@@ -26,6 +27,7 @@ from symgeo.symbolic.traversal import distinct_nodes, symbols_of
 from symgeo.symbolic.vectors import Space, Vector, outer_totals, varies
 
 _LONGEST_FOR_THE_SOLVER, _LONGEST_FOR_A_CHANGE = 120, 400
+_MOST_ROOTS = 8  # by Bézout: three quadratic equations
 
 
 @lru_cache(maxsize=256)
@@ -58,8 +60,18 @@ def conjugate_by_search(potential: Potential) -> Potential | None:
 
 def _is_within_reach(potential: Potential) -> bool:
     """Whether the general solver has any hope. Otherwise it would only use up the time limit."""
-    equations = sp.Tuple(*potential.eta)
-    return not outer_totals(equations) and size(equations) <= _LONGEST_FOR_THE_SOLVER
+    equations, space = sp.Tuple(*potential.eta), potential.space
+    if outer_totals(equations) or size(equations) > _LONGEST_FOR_THE_SOLVER:
+        return False
+    if any(not power.exp.is_Rational for power in equations.atoms(sp.Pow)):
+        return False
+    if all(len(symbols_of(entry) & space.symbols) == 1 for entry in equations):
+        return True
+    if not all(entry.is_rational_function(*space.coords) for entry in equations):
+        return False
+    parts = (sp.fraction(sp.together(entry)) for entry in equations)
+    degrees = (max(sp.total_degree(part, *space.coords) for part in pair) for pair in parts)
+    return math.prod(degrees) <= _MOST_ROOTS
 
 
 def implicit_inverse(potential: Potential) -> Vector:

@@ -17,13 +17,16 @@ Key = TypeVar("Key", bound=Hashable)
 
 _SECONDS: ContextVar[float] = ContextVar("seconds", default=5.0)
 _DEADLINE: ContextVar[float] = ContextVar("deadline", default=float("inf"))
+_SHARED_UNTIL: ContextVar[float] = ContextVar("shared_until", default=float("inf"))
 
 # Our own steps are bounded by counts, and the clock is only their last resort. A limit that was
 # lowered to hurry sympy's searches should not stop them on an ordinary formula.
 _LEAST_FOR_OWN_STEPS = 2.0
 # How many limits a step may take when there is no result to fall back on.
-_WHOLE_JOB = 5
+_WHOLE_JOB = 4
 _ATTEMPTS_TO_STOP, _SECONDS_TO_STOP = 3, 0.3
+# What a search still gets of its limit when others have used up the time that they share.
+_LEAST_SHARE = 0.2
 
 
 class _Expired(BaseException):
@@ -35,7 +38,7 @@ def time_limit(seconds: float) -> Iterator[None]:
     """Allow each search (for a proof, a conjugate or an integral) this long. The default is 5.
 
     A search that runs out leaves a verdict undecided, or a conjugate implicit. Defining a
-    potential, or generating its module, may take five times as long before it is refused.
+    potential, or generating its module, may take four times as long before it is refused.
     """
     if not seconds > 0:
         raise InputError(f"a time limit is a positive number of seconds, not {seconds}")
@@ -54,6 +57,16 @@ def current_limit() -> float:
 def own_limit() -> float:
     """The limit for a search by our own rules."""
     return max(current_limit(), _LEAST_FOR_OWN_STEPS)
+
+
+@contextmanager
+def sharing(limits: float) -> Iterator[None]:
+    """Let the remembered searches within take this many limits between them."""
+    token = _SHARED_UNTIL.set(min(_SHARED_UNTIL.get(), monotonic() + limits * own_limit()))
+    try:
+        yield
+    finally:
+        _SHARED_UNTIL.reset(token)
 
 
 def within_limit(step: Callable[[], T], seconds: float | None = None) -> T | None:
@@ -100,11 +113,13 @@ def remembered_search(
         def limited(key: Key) -> T | None:
             attempt = attempt_for(key)
             if not attempt.settled and attempt.seconds < limit():
-                allowed = min(limit(), _DEADLINE.get() - monotonic())
+                left = max(_SHARED_UNTIL.get() - monotonic(), _LEAST_SHARE * limit())
+                had = min(limit(), _DEADLINE.get() - monotonic())
                 try:
-                    attempt.result, attempt.settled = _run(lambda: search(key), allowed), True
+                    attempt.result = _run(lambda: search(key), min(limit(), left))
+                    attempt.settled = True
                 except TimeoutError:
-                    attempt.seconds = allowed
+                    attempt.seconds = had
                 except (TooLongError, RecursionError):
                     attempt.settled = True
             return attempt.result
@@ -143,6 +158,7 @@ def _run(step: Callable[[], T], seconds: float) -> T:
                     ctypes.c_ulong(worker.ident or 0), ctypes.py_object(_Expired)
                 )
                 worker.join(_SECONDS_TO_STOP)
+        del worker  # A traceback would keep it until a collection, which a signal could land in.
     if errors:
         raise errors[0]
     if not results:

@@ -21,6 +21,7 @@ from symgeo.symbolic.conjugate import (
     implicit_inverse,
 )
 from symgeo.symbolic.jets import ALPHA
+from symgeo.symbolic.limits import sharing
 from symgeo.symbolic.potential import Potential, components, log_pairing, primed_symbols
 from symgeo.symbolic.printing import Typeset, inequality, latex, text
 from symgeo.symbolic.stand_ins import reveal
@@ -236,7 +237,8 @@ class Manifold(Typeset):
     @property
     def conjugate(self) -> Potential | None:
         """The conjugate of the source. A search that failed is repeated if given more time."""
-        return conjugate_by_structure(self.source) or conjugate_by_search(self.source)
+        with sharing(1):
+            return conjugate_by_structure(self.source) or conjugate_by_search(self.source)
 
     @property
     def potential(self) -> Potential | None:

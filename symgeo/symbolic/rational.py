@@ -26,6 +26,7 @@ from symgeo.symbolic.polynomials import (
 from symgeo.symbolic.traversal import symbols_of
 
 _MAX_ROOT = 12
+_MOST_TERMS, _MOST_TERMS_WRITTEN = 5000, 250
 # Each monomial has a degree for every generator, so the work grows with the square of their number.
 _MAX_GENERATORS = 1100
 # Bringing n terms over n different denominators takes n² products.
@@ -56,10 +57,16 @@ def product(powers: Powers) -> sp.Expr:
     return sp.Mul(*(base**exponent for base, exponent in powers.items()))
 
 
-def factorize(expr: sp.Expr) -> tuple[sp.Rational, Powers]:
-    """Cancel and factor. The coefficient is 0 if the expression vanishes identically."""
-    field = Field([expr])
+def factorize(expr: sp.Expr, most_terms: int = _MOST_TERMS) -> tuple[sp.Rational, Powers]:
+    """Cancel and factor. The coefficient is 0 if the expression vanishes identically.
+
+    `most_terms` bounds each polynomial that is met on the way.
+    """
+    field = Field([expr], most_terms)
     coefficient, factors = field.convert(expr)
+    # Writing out a polynomial costs far more than finding it, and a long one simplifies nothing.
+    if sum(map(len, factors)) > _MOST_TERMS_WRITTEN + 2 * len(field.atoms):
+        raise TooLargeError
     powers: Powers = defaultdict(lambda: sp.S.Zero)
     for polynomial, multiplicity in factors.items():
         if polynomial.is_generator:
@@ -73,8 +80,8 @@ def factorize(expr: sp.Expr) -> tuple[sp.Rational, Powers]:
 class Field:
     """A polynomial ring with a generator for each atom of some expressions."""
 
-    def __init__(self, exprs: Iterable[sp.Expr]) -> None:
-        exprs = list(exprs)
+    def __init__(self, exprs: Iterable[sp.Expr], most_terms: int = _MOST_TERMS) -> None:
+        exprs, self._most_terms = list(exprs), most_terms
         self._whole = _sums_kept_whole(exprs)
         multiples: dict[tuple[sp.Expr, sp.Expr], set[sp.Rational]] = defaultdict(set)
         seen: set[sp.Expr] = set()
@@ -186,6 +193,8 @@ class Field:
         for term in terms:
             left = {f: term.factors.get(f, 0) - common.get(f, 0) for f in term.factors | common}
             added += expand(self.ring(term.coefficient), left)
+            if len(added) > self._most_terms:
+                raise TooLargeError
         denominators = [f for f, power in common.items() if power < 0 and not f.is_generator]
         parts = [self._reduce(added, denominators), Factored(sp.QQ.one, common)]
         return self._multiply((part, 1) for part in parts)

@@ -17,6 +17,9 @@ from symgeo.symbolic.vectors import Total, varies
 
 SignOf = Callable[[sp.Expr], Sign]
 
+# A form with more terms would not be the shorter one.
+_MOST_TERMS = 60
+
 
 class _Linear(NamedTuple):
     """A sum, as slope·atom + offset."""
@@ -91,7 +94,7 @@ def _factorize_around(expr: sp.Expr, symbol: sp.Symbol) -> tuple[sp.Rational, Po
     is_ordered = exponents and all(exponent.is_Rational for exponent in exponents)
     lowest = min(exponents) if is_ordered else sp.S.Zero
     coefficient, powers = factorize(
-        sp.Add(*(w * part / symbol**lowest for part, w in groups.items()))
+        sp.Add(*(w * part / symbol**lowest for part, w in groups.items())), _MOST_TERMS
     )
     return coefficient, merged(powers.items(), [(symbol, lowest)])
 

@@ -16,6 +16,7 @@ from typing import Any
 import sympy as sp
 
 from symgeo.symbolic.algebra import Algebra
+from symgeo.symbolic.answers import Answers
 from symgeo.symbolic.bounds import Known, bounds_of, sign_of_function, sign_of_number
 from symgeo.symbolic.polynomials import TooLargeError, expand, in_flint
 from symgeo.symbolic.positivity import Fact, polynomial_sign
@@ -40,6 +41,7 @@ from symgeo.symbolic.vectors import LENGTH, Entry, Total, spell_out, total, vari
 _MAX_ATOMS, _LONGEST = 40, 1500
 # Facts are gathered that share a symbol with the question, or with such a fact, and so on.
 _LINKS_FOLLOWED = 3
+_RADIUS_SCALE = 100  # An irrational radius is rounded up to two decimals.
 
 
 class Signs:
@@ -72,31 +74,50 @@ class Signs:
 
     def of(self, expr: sp.Expr) -> Sign:
         """The signs that an expression may have."""
-        if expr not in self._known:
-            # A question that comes back to this one meets the weaker answer, which is also true.
-            sign = self._known[expr] = self._evident(expr)
-            if len(sign) > 1:
-                coefficient, powers = self.algebra.factors(self.algebra.normal(expr))
-                signs = [self._of_power(b, e, self.of_polynomial(b)) for b, e in powers.items()]
-                sign &= sign_of_product([self._evident(coefficient), *signs])
-            if len(sign) > 1 and (expr.is_Add or expr.is_Mul):
-                combine = sign_of_sum if expr.is_Add else sign_of_product
-                sign &= combine(map(self.of, expr.args))
-            if len(sign) > 1 and expr.is_Pow:
-                sign &= self._of_power(expr.base, expr.exp, self.of(expr.base))
-            self._known[expr] = sign
-        return self._known[expr]
+        return self._answers.get(self._in_factors, expr)
 
     def of_polynomial(self, polynomial: sp.Expr) -> Sign:
         """The signs that a polynomial in normal atoms may have."""
-        if polynomial not in self._polynomials:
-            sign = self._polynomials[polynomial] = self._evident(polynomial)
-            is_short = size(polynomial) <= _LONGEST and len(symbols_of(polynomial)) <= _MAX_ATOMS
-            if len(sign) > 1 and is_short and not self._changes_sign(polynomial):
-                sign = self._polynomials[polynomial] = sign & self._search(polynomial)
-                if len(sign) > 1:
-                    self._polynomials[polynomial] = sign & self._by_squaring(polynomial)
-        return self._polynomials[polynomial]
+        return self._answers.get(self._by_search, polynomial)
+
+    def _evident(self, expr: sp.Expr) -> Sign:
+        """The sign that shows in the form of an expression."""
+        if expr.is_Rational:
+            return sign_of_number(expr)
+        return self._answers.get(self._stated_or_by_form, expr)
+
+    def _in_factors(self, expr: sp.Expr) -> Iterator[Sign]:
+        yield self._evident(expr)
+        coefficient, powers = self.algebra.factors(self.algebra.normal(expr))
+        signs = [self._of_power(b, e, self.of_polynomial(b)) for b, e in powers.items()]
+        yield sign_of_product([self._evident(coefficient), *signs])
+        if expr.is_Add or expr.is_Mul:
+            yield (sign_of_sum if expr.is_Add else sign_of_product)(map(self.of, expr.args))
+        if (
+            expr.is_Add
+            and any(map(_is_half_power, expr.atoms(sp.Pow)))
+            and self._is_worth_a_search(expr)
+        ):
+            yield self._by_squaring(expr)
+        if expr.is_Pow:
+            yield self._of_power(expr.base, expr.exp, self.of(expr.base))
+
+    def _by_search(self, polynomial: sp.Expr) -> Iterator[Sign]:
+        yield self._evident(polynomial)
+        if self._is_worth_a_search(polynomial):
+            yield self._search(polynomial)
+            yield self._by_squaring(polynomial)
+            yield self._by_entries(polynomial)
+
+    def _is_worth_a_search(self, expr: sp.Expr) -> bool:
+        is_short = size(expr) <= _LONGEST and len(symbols_of(expr)) <= _MAX_ATOMS
+        return is_short and not self._changes_sign(expr)
+
+    def _stated_or_by_form(self, expr: sp.Expr) -> Iterator[Sign]:
+        yield self._stated.get(expr, UNKNOWN)
+        if expr.is_Add or expr.is_Symbol:
+            yield negated(self._stated.get(-expr, UNKNOWN))
+        yield self._by_form(expr)
 
     def _set_facts(self, facts: Iterable[tuple[sp.Expr, Sign]]) -> None:
         self._facts: dict[sp.Symbol, dict[Known, None]] = defaultdict(dict)
@@ -104,9 +125,7 @@ class Signs:
             self._stated[expr] = self._stated.get(expr, UNKNOWN) & sign
             for symbol in symbols_of(expr):
                 self._facts[symbol][Known(expr, sign)] = None
-        self._evident_signs: dict[sp.Expr, Sign] = {}
-        self._known: dict[sp.Expr, Sign] = {}
-        self._polynomials: dict[sp.Expr, Sign] = {}
+        self._answers = Answers()
 
     def _consequences(self, condition: sp.Expr, sign: Sign) -> Iterator[Known]:
         """A stated condition in normal form, and what plainly follows from it."""
@@ -120,6 +139,7 @@ class Signs:
             yield Known(normal * math.lcm(*(c.q for c, _ in terms)) - 1, NONNEGATIVE)
         if varies(normal) and normal.is_Add and normal.is_polynomial(*normal.atoms(Entry)):
             yield Known(self.algebra.normal(total(normal)), sign)
+        yield from self._box(normal, sign)
         coefficient, powers = self.algebra.factors(normal)
         if list(powers.values()) == [1]:
             return
@@ -132,16 +152,22 @@ class Signs:
             others = (signs[base] & NONZERO for base in powers if base != unsettled[0])
             yield Known(unsettled[0], sign_of_product([sign, self._evident(coefficient), *others]))
 
-    def _evident(self, expr: sp.Expr) -> Sign:
-        """The sign that shows in the form of an expression."""
-        if expr.is_Rational:
-            return frozenset({int(sp.sign(expr))})
-        if expr not in self._evident_signs:
-            stated = self._stated.get(expr, UNKNOWN)
-            if len(stated) > 1 and (expr.is_Add or expr.is_Symbol):
-                stated &= negated(self._stated.get(-expr, UNKNOWN))
-            self._evident_signs[expr] = stated if len(stated) == 1 else stated & self._by_form(expr)
-        return self._evident_signs[expr]
+    def _box(self, margin: sp.Expr, sign: Sign) -> Iterator[Known]:
+        """From c − a u² − … ≥ 0, bounds on u that are linear, as the search needs.
+
+        Side conditions: the power is even, and each of the other terms is nowhere positive.
+        """
+        constant, rest = margin.as_coeff_Add()
+        terms = [term.as_coeff_Mul() for term in sp.Add.make_args(-rest)]
+        if not (constant > 0 and all(a > 0 and self._evident(x) <= NONNEGATIVE for a, x in terms)):
+            return
+        for a, part in terms:
+            base, exponent = (part.args[0] if isinstance(part, Total) else part).as_base_exp()
+            if exponent.is_Integer and exponent.is_even and exponent > 0:
+                scaled = int(sp.ceiling(constant / a * _RADIUS_SCALE**exponent))
+                root, is_exact = sp.integer_nthroot(scaled, int(exponent))
+                radius = sp.Rational(root + (not is_exact), _RADIUS_SCALE)
+                yield from (Known(radius + side * base, sign) for side in (-1, 1))
 
     def _by_form(self, expr: sp.Expr) -> Sign:
         symbols = symbols_of(expr)
@@ -205,24 +231,37 @@ class Signs:
     def _by_squaring(self, polynomial: sp.Expr) -> Sign:
         """a + b√r has the sign of the part with the larger square, or of both if they agree."""
         terms = sp.Add.make_args(polynomial)
-        factors = (factor for term in terms for factor in sp.Mul.make_args(term))
-        root = next(
-            (x for x in factors if x.is_Pow and x.exp == sp.S.Half and not x.is_number), None
-        )
-        if root is None or len(terms) == 1:
+        halves = [{x.base for x in sp.Mul.make_args(term) if _is_half_power(x)} for term in terms]
+        if len(terms) == 1 or not any(halves):
             return UNKNOWN
-        with_root = sp.Add(*(term / root for term in terms if root in sp.Mul.make_args(term)))
-        plain = sp.Add(*(term for term in terms if root not in sp.Mul.make_args(term)))
+        radicand = min(set().union(*halves), key=sp.default_sort_key)
+        root = sp.sqrt(radicand)
+        with_root = sp.Add(*(term / root for term, own in zip(terms, halves) if radicand in own))
+        plain = sp.Add(*(term for term, own in zip(terms, halves) if radicand not in own))
         if plain.has(root) or with_root.has(root):
             return UNKNOWN
         signs = self.of(plain), sign_of_product([self.of(with_root), self._evident(root)])
         if all(len(sign) == 3 for sign in signs):
             return UNKNOWN
-        larger = self.of(plain**2 - with_root**2 * root.base)
+        larger = self.of(plain**2 - with_root**2 * radicand)
         for side, sign in zip((NONNEGATIVE, NONPOSITIVE), signs):
             if larger <= side:
                 return (sign & NONZERO) | (larger & ZERO)
         return sign_of_sum(signs)
+
+    def _by_entries(self, polynomial: sp.Expr) -> Sign:
+        """a Σf + b Σg + c is the sum of the entries a f + b g + c/d, and has a sign if they do.
+
+        Side condition: a, b and c are scalars.
+        """
+        if varies(polynomial) or not (polynomial.is_Add and contains(polynomial, Total)):
+            return UNKNOWN
+        entries = []
+        for term in polynomial.args:
+            node = next((x for x in sp.Mul.make_args(term) if isinstance(x, Total)), None)
+            entries.append(term / LENGTH if node is None else term / node * node.args[0])
+        entry = sp.Add(*entries)
+        return sign_of_function(Total(entry), self.of) if varies(entry) else UNKNOWN
 
     def _polynomial_sign(self, polynomial: sp.Expr, known: list[Known]) -> Sign:
         known = [k for k in known if k.sign <= NONNEGATIVE or k.sign <= NONPOSITIVE]
@@ -254,6 +293,12 @@ class Signs:
             yield Known(atom - value, NONNEGATIVE & NONPOSITIVE)
         else:
             yield from bounds_of(base, exponent, entrywise, self.of, self.algebra.normal)
+
+
+def _is_half_power(factor: sp.Expr) -> bool:
+    """Whether it is a square root times a whole power that has no pole."""
+    is_power = factor.is_Pow and factor.exp.is_Rational and not factor.is_number
+    return bool(is_power and factor.exp.q == 2 and factor.exp > 0)
 
 
 def _numerator(field: Field, expr: sp.Expr) -> Any:
