@@ -8,6 +8,7 @@ import pytest
 from distributed import Client
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
+from scipy.special import kl_div
 from sklearn import decomposition
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
@@ -263,3 +264,14 @@ def test_a_damaged_or_newer_model(spoil, message, tmp_path):
     (tmp_path / "model.json").write_text(spoil(FIXTURE.read_text()))
     with pytest.raises(sg.ModelFileError, match=message):
         sg.load(tmp_path / "model.json")
+
+
+def test_the_divergence_of_a_row_with_zeros_is_that_of_the_row_as_given(rng):
+    counts = rng.poisson(rng.gamma(2, 2, (30, 1)) * [1, 3, 0.4, 8]).astype(float)
+    counts = counts[counts.any(axis=1)]
+    model = sg.PCA(1, geometry="poisson").fit(counts)
+    fitted = model.inverse_transform(model.transform(counts))
+    expected = kl_div(counts, fitted).sum(axis=1)
+    assert (counts == 0).any()
+    assert model.divergences_ == pytest.approx(expected, rel=1e-7, abs=1e-10)
+    assert model.loss_ == pytest.approx(expected.sum(), rel=1e-7)

@@ -57,6 +57,7 @@ def test_closed_forms():
         (("1/x", (-1, 1), -1, None), "real and finite on the whole interval"),
         (("log(x)", (-1, 1), -1, None), "real and finite on the whole interval"),
         ((["x", "x^2"], (-1, 1), -1, None), "must be positive on the whole interval"),
+        ((["x", "x^2"], (0, oo), 1, "theta_1 > 0, theta_2 > 0"), "finished"),
         (("x", (0, oo), "x", None), "needs another name"),
     ],
 )

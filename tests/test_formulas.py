@@ -134,3 +134,8 @@ def test_names_stay_text_in_latex():
 def test_geometries_pickle():
     geometry = sg.catalog.renyi(0.123456).at(2).dual
     assert pickle.loads(pickle.dumps(geometry)) == geometry
+
+
+def test_given_parameters_must_meet_the_domain():
+    with pytest.raises(sg.FormulaError, match=r"must satisfy sum\(w\) < 1"):
+        sg.catalog.cobb_douglas(w=[0.5, 0.6])

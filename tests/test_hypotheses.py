@@ -13,7 +13,8 @@ from symgeo.cli import main
 from symgeo.proofs import hypotheses
 from symgeo.proofs.composition import by_composition
 from symgeo.proofs.convexity import by_conditions
-from symgeo.proofs.quadratic_forms import by_structure
+from symgeo.proofs.curvature import Rules
+from symgeo.proofs.quadratic_forms import by_pivots, by_structure, sum_of_squares
 from symgeo.proofs.verdicts import computed
 from symgeo.symbolic import definition
 from symgeo.syntax.parser import parse_expression
@@ -37,51 +38,210 @@ POSITIVE = "x > 0, y > 0"
 # Each row: α, then a formula and domain that the composition rules prove, then the twin's.
 CONCAVITY = {
     "span": (0, "log(x + y) + log(x + 2*y)", POSITIVE, "log(x + y) + log(1 + x + y)", POSITIVE),
-    "span with a budget": (1, "log(x + y)/3 + log(x)/3", POSITIVE, "log(x + y)/3 + log(1 + x + y)/3", POSITIVE),
+    "span with a budget": (
+        1,
+        "log(x + y)/3 + log(x)/3",
+        POSITIVE,
+        "log(x + y)/3 + log(1 + x + y)/3",
+        POSITIVE,
+    ),
     "span by a parameter": (0, "log(x + a*y) - x^2", "a > 0", "log(x + a*y) - x^2", "a > -1"),
     "span of entries": (0, "-sum((a*theta + 1)^2)", "a > 0", "-sum((a*theta + 1)^2)", None),
-    "span through a sum": (0, "-sum((theta - sum(theta)/(2*d))^2)", None, "-sum((theta - sum(theta)/d)^2)", None),
-    "span with the sum": (0, "-sum((theta - sum(theta)/d)^2) - exp(sum(theta))", None, "-sum((theta - sum(theta)/d)^2) + sum(theta)", None),
+    "span of logarithms": (
+        0,
+        "sum(log(1 + a*theta))",
+        "a > 0, theta > 0",
+        "sum(log(1 + a*theta))",
+        "a > -1, 0 < theta < 1",
+    ),
+    "span through a sum": (
+        0,
+        "-sum((theta - sum(theta)/(2*d))^2)",
+        None,
+        "-sum((theta - sum(theta)/d)^2)",
+        None,
+    ),
+    "span with the sum": (
+        0,
+        "-sum((theta - sum(theta)/d)^2) - exp(sum(theta))",
+        None,
+        "-sum((theta - sum(theta)/d)^2) + sum(theta)",
+        None,
+    ),
     "budget": (1, "log(x)/2 + log(y)/3", None, "log(x)/2 + 2*log(y)/3", None),
     "budget of a sum": (1, "sum(log(theta))/(2*d)", None, "sum(log(theta))/2", None),
-    "budget met": (1, "(log(x) + log(y) + log(1 + x + y))/3", None, "(log(x) + log(y) + log(x + y))/3", None),
-    "budget met by a vector": (1, "(sum(log(theta)) + log(1 - sum(theta)))/(d + 1)", None, "(sum(log(theta)) + log(sum(theta)))/(d + 1)", None),
-    "budget met by curved terms": (1, "log(x)/2 + log(1 + x)/2", None, "log(x)/2 + log(2*x)/2", None),
+    "budget met": (
+        1,
+        "(log(x) + log(y) + log(1 + x + y))/3",
+        None,
+        "(log(x) + log(y) + log(x + y))/3",
+        None,
+    ),
+    "budget met by a vector": (
+        1,
+        "(sum(log(theta)) + log(1 - sum(theta)))/(d + 1)",
+        None,
+        "(sum(log(theta)) + log(sum(theta)))/(d + 1)",
+        None,
+    ),
+    "budget met by curved terms": (
+        1,
+        "log(x)/2 + log(1 + x)/2",
+        None,
+        "log(x)/2 + log(2*x)/2",
+        None,
+    ),
     "budget of an affine term": (1, "log(x)/4 - x/10", "x < 1", "log(x)/4 - x/10", None),
-    "budget that varies": (1, "log(x)/2 - exp(-x - y)/3", POSITIVE, "log(x)/2 - exp(-x - y)", POSITIVE),
-    "budget under a constant": (1, "-sum(exp(-theta))/(2*d)", "theta > 0", "-sum(exp(-theta))/(2*d)", "theta > -1"),
+    "budget that varies": (
+        1,
+        "log(x)/2 - exp(-x - y)/3",
+        POSITIVE,
+        "log(x)/2 - exp(-x - y)",
+        POSITIVE,
+    ),
+    "budget under a constant": (
+        1,
+        "-sum(exp(-theta))/(2*d)",
+        "theta > 0",
+        "-sum(exp(-theta))/(2*d)",
+        "theta > -1",
+    ),
+    "budget far out": (1, "-exp(x/1e6)/10", "x < 0", "-exp(x/1e6)/10", None),
+    "budget in one sum": (1, "-(1 + x)*log(1 + x)/20", "x < 0", "-(1 + x)*log(1 + x)/20", None),
     "sign of alpha": (-1, "-x^2 - y^2", None, "-x^2 + y^2", None),
     "weight of a logarithm": (0, "a*log(x)", "a > 0", "a*log(x)", None),
     "weights of entries": (0, "sum(w*log(theta))", "w > 0", "sum(w*log(theta))", "sum(w) > 0"),
-    "logarithm of a concave function": (1, "log(1 - x^2 - y^2)/2", None, "log(1 + x^2 + y^2)/2", "x^2 + y^2 < 1"),
+    "logarithm of a concave function": (
+        1,
+        "log(1 - x^2 - y^2)/2",
+        None,
+        "log(1 + x^2 + y^2)/2",
+        "x^2 + y^2 < 1",
+    ),
     "one form": (0, "-exp(-x^2)", "x > 1", "-exp(-x^2)", "x > 1/2"),
     "one form, weakly": (0, "-x^4 - y^2 - x^2", None, "-x^4 - y^2", None),
-    "one form of a scalar": (0, "-sum(exp(-theta^2))", "theta > 1", "-exp(-sum(theta^2))", "theta > 1"),
+    "one form of a scalar": (
+        0,
+        "-sum(exp(-theta^2))",
+        "theta > 1",
+        "-exp(-sum(theta^2))",
+        "theta > 1",
+    ),
     "one form in a product": (0, "-exp(-2*sum(log(theta)))", None, "-exp(2*sum(log(theta)))", None),
-    "one form, not two": (0, "-exp(x + y)*(3 + (x + y)^2) - y^2", None, "-exp(x + y)*(3 + (x - y)^2)", None),
+    "one form, not two": (
+        0,
+        "-exp(x + y)*(3 + (x + y)^2) - y^2",
+        None,
+        "-exp(x + y)*(3 + (x - y)^2)",
+        None,
+    ),
     "power mean": (1, "2*log(1 + sqrt(x) + sqrt(y))", None, "log(1 + x^(3/2) + y^(3/2))/2", None),
     "power mean's sign": (1, "-log(1 + 1/x + 1/y)", POSITIVE, "log(1 + 1/x + 1/y)", POSITIVE),
-    "power mean's weights": (0, "log(9 + sqrt(x) + sqrt(y))", "x < 1, y < 1", "log(9 + sqrt(x) - sqrt(y))", "x < 1, y < 1"),
-    "power mean's bases": (0, "-log(1 + 1/x + 1/y)", POSITIVE, "-log(1 + 1/x + 1/y)", "x > 0, y < -2"),
-    "power mean's one order": (1, "2*log(1 + sum(theta^r))", "0 < r < 1/2", "log(1 + sum(theta^s))/4", "s > 0, s < 2"),
+    "power mean's weights": (
+        0,
+        "log(9 + sqrt(x) + sqrt(y))",
+        "x < 1, y < 1",
+        "log(9 + sqrt(x) - sqrt(y))",
+        "x < 1, y < 1",
+    ),
+    "power mean's bases": (
+        0,
+        "-log(1 + 1/x + 1/y)",
+        POSITIVE,
+        "-log(1 + 1/x + 1/y)",
+        "x > 0, y < -2",
+    ),
+    "power mean's one order": (
+        1,
+        "2*log(1 + sum(theta^r))",
+        "0 < r < 1/2",
+        "log(1 + sum(theta^s))/4",
+        "s > 0, s < 2",
+    ),
     "log-determinant": (1, "log(x*y - z^2)/3", "x > 0", "log(x*y - z^2)/2", "x > 0"),
     "rising function": (0, "sqrt(1 - x^2 - y^2)", None, "sqrt(1 + x^2 + y^2)", None),
     "falling function": (0, "-exp(x^2 + y^2)", None, "-exp(-x^2 - y^2)", "x > 1, y > 1"),
-    "monotone function": (0, "-(x^2 + y^2 + 1)^2", None, "-(x^2 + y^2 - 1)^2", None),
+    "monotone function": (
+        0,
+        "-(x^2 + y^2 + 1)^2",
+        None,
+        "-(x^2 + y^2 - 1)^2 - x^2/9 - y^2/9",
+        None,
+    ),
     "strictly monotone function": (0, "-(x^2 + y^2 + 1)^3", None, "-(x^2 + y^2)^3", None),
     "concave outer function": (0, "-(x^2 + y^2 + 1)^(3/2)", None, "-(x^2 + y^2 + 1)^(1/4)", None),
-    "log-sum-exp": (0, "-log(1 + exp(-x) + exp(-y) + exp(-x - y - z))", None, "-log(exp(-x) + exp(-y) + exp(-z))", None),
-    "log-sum-exp of a vector": (0, "-log(1 + sum(exp(theta)))", None, "-log(sum(exp(theta)))", None),
-    "log-sum-exp's terms": (0, "-log(9 + exp(x) + exp(y))", "x < 1, y < 1", "-log(9 + exp(x) - exp(y))", "x < 1, y < 1"),
-    "log-sum-exp's exponents": (0, "-log(1 + exp(x^2) + exp(y))", None, "-log(1 + exp(-x^2) + exp(y))", None),
-    "log-sum-exp's budget": (1, "-log(1 + exp(x) + exp(y))/3", "x < 0, y < 0", "-log(1 + exp(x) + exp(y))", "x < 0, y < 0"),
-    "geometric mean": (0, "x^(1/3)*y^(1/3)*z^(1/5)*u^(1/9)", None, "x^(1/3)*y^(1/3)*z^(1/3)*u^(1/9)", None),
-    "geometric mean of degree 1": (0, "(x*y*z*u)^(1/4) + log(x)", "x > 0, y > 0, z > 0, u > 0", "(x*y*z*u)^(1/4)", "x > 0, y > 0, z > 0, u > 0"),
-    "log-convex product": (0, "-1/(x*y*z*u)", "x > 0, y > 0, z > 0, u > 0", "-x/(y*z*u)", "x > 0, y > 0, z > 0, u > 0"),
-    "quadratic": (0, "-x^2 - y^2 - z^2 - u^2 + x*y + z*u", None, "-x^2 - y^2 - z^2 - u^2 + 3*x*y + z*u", None),
-    "semidefinite quadratic": (0, "-x^2 - y^2 + 2*x*y - exp(x)", None, "-x^2 - z^2 + y*z + log(y)", None),
+    "log-sum-exp": (
+        0,
+        "-log(1 + exp(-x) + exp(-y) + exp(-x - y - z))",
+        None,
+        "-log(exp(-x) + exp(-y) + exp(-z))",
+        None,
+    ),
+    "log-sum-exp of a vector": (
+        0,
+        "-log(1 + sum(exp(theta)))",
+        None,
+        "-log(sum(exp(theta)))",
+        None,
+    ),
+    "log-sum-exp's terms": (
+        0,
+        "-log(9 + exp(x) + exp(y))",
+        "x < 1, y < 1",
+        "-log(9 + exp(x) - exp(y))",
+        "x < 1, y < 1",
+    ),
+    "log-sum-exp's exponents": (
+        0,
+        "-log(1 + exp(x^2) + exp(y))",
+        None,
+        "-log(1 + exp(-x^2) + exp(y))",
+        None,
+    ),
+    "log-sum-exp's budget": (
+        1,
+        "-log(1 + exp(x) + exp(y))/3",
+        "x < 0, y < 0",
+        "-log(1 + exp(x) + exp(y))",
+        "x < 0, y < 0",
+    ),
+    "geometric mean": (
+        0,
+        "x^(1/3)*y^(1/3)*z^(1/5)*u^(1/9)",
+        None,
+        "x^(1/3)*y^(1/3)*z^(1/3)*u^(1/9)",
+        None,
+    ),
+    "geometric mean of degree 1": (
+        0,
+        "(x*y*z*u)^(1/4) + log(x)",
+        "x > 0, y > 0, z > 0, u > 0",
+        "(x*y*z*u)^(1/4)",
+        "x > 0, y > 0, z > 0, u > 0",
+    ),
+    "log-convex product": (
+        0,
+        "-1/(x*y*z*u)",
+        "x > 0, y > 0, z > 0, u > 0",
+        "-x/(y*z*u)",
+        "x > 0, y > 0, z > 0, u > 0",
+    ),
+    "quadratic": (
+        0,
+        "-x^2 - y^2 - z^2 - u^2 + x*y + z*u",
+        None,
+        "-x^2 - y^2 - z^2 - u^2 + 3*x*y + z*u",
+        None,
+    ),
+    "semidefinite quadratic": (
+        0,
+        "-x^2 - y^2 + 2*x*y - exp(x)",
+        None,
+        "-x^2 - z^2 + y*z + log(y)",
+        None,
+    ),
     "perspective": (0, "-x^2/y - exp(y)", "y > 0", "-x^2/y^2 - exp(y)", "y > 0"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("rule", CONCAVITY)
@@ -97,16 +257,35 @@ def test_a_rule_of_concavity_holds_only_under_its_side_condition(rule):
     ("formula", "twin", "domain"),
     [
         # One sum of principal minors is positive, and the other is not.
-        ("-sum(theta^2) + sum(theta)^2/(2*d) - exp(sum(w*theta))", "-sum(theta^2) + 2*sum(theta)^2/d - 9*sum(w*theta)^2", "w > 1"),
+        (
+            "-sum(theta^2) + sum(theta)^2/(2*d) - exp(sum(w*theta))",
+            "-sum(theta^2) + 2*sum(theta)^2/d - 9*sum(w*theta)^2",
+            "w > 1",
+        ),
         # The small matrix is definite, and the diagonal is not.
         ("-sum(theta^2) - sum(theta)^2", "sum(theta^2) + sum(theta)^2", None),
     ],
-)  # fmt: skip
+)
 def test_the_low_rank_form_needs_its_diagonal_and_all_its_minors(formula, twin, domain):
     assert status(geometry(formula, 0, domain), "concavity") != "refuted"
     source = geometry(twin, 0, domain).source
     assert by_structure(source.structure, source.domain) is None
     assert status(geometry(twin, 0, domain), "concavity") == "refuted"
+
+
+def test_a_metric_that_is_only_semidefinite_passes_no_test_of_definiteness():
+    source = geometry("-x^4 - y^2").source
+    assert by_structure(source.structure, source.domain) is None
+    assert by_pivots(source.structure.matrix(), source.domain) is None
+
+
+def test_a_budget_is_a_scalar_that_covers_the_whole_gradient():
+    source = geometry("-x^2 - y^2").source
+    x, y = source.coords
+    assert sum_of_squares({x: {x: x**0}, y: {}}, {x: x}, source.domain).dual_length == x**2
+    assert sum_of_squares({x: {x: x**0}, y: {}}, {x: x, y: x}, source.domain).dual_length is None
+    source = geometry("log(1 + sum(theta^s))", 0, "0 < s < 1").source
+    assert Rules(source.space, source.domain).concave(source.phi).budget == 1
 
 
 @pytest.mark.parametrize(
@@ -139,7 +318,7 @@ CONVEX = [
     (BOWL, "x > 1/3, x != 1/3", "x != 1/3"),
     (BOWL, "x > 0, x^2 + y^2 > 0", "x^2 + y^2 > 0"),
     ("-sum(theta^2)", "sum(theta^2) < 1", "sum(theta^2) > 1"),
-    ("-sum(theta^2)", "theta > 0, theta^2 > 1", "theta > 0, theta^2*sum(theta^2) > 1"),
+    ("-sum(theta^2)", "theta > 0, theta^2 > 1", "theta > 0, theta*sum(theta) < 1"),
 ]
 
 
@@ -163,6 +342,14 @@ def test_a_rule_of_convexity_holds_only_under_its_side_condition(
 def test_a_domain_with_a_hole_is_refused(formula):
     with pytest.raises(sg.FormulaError, match=r"must be convex|divides by x"):
         geometry(formula)
+
+
+def test_a_counterexample_is_easy_to_check_by_hand():
+    made = geometry("a*sqrt(1 - x^2 - y^2 - z^2)/3", 0.3, "a > 0")
+    point = hypotheses.decide(made, "concavity").counterexample
+    assert max(max(abs(x.p), x.q) for x in point.values()) <= 1000
+    origin = hypotheses.decide(geometry("-a*(x^2 + y^2)^2", 0, "0 < a < 1"), "concavity")
+    assert list(origin.counterexample.values())[1:] == [0, 0]
 
 
 def test_the_domain_is_where_the_formula_as_written_is_real():

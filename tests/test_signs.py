@@ -3,6 +3,7 @@
 import pytest
 import sympy as sp
 
+from symgeo.symbolic.bounds import bounds_of
 from symgeo.symbolic.domain import Domain
 from symgeo.symbolic.reader import read_text
 from symgeo.symbolic.vectors import LENGTH, Entry
@@ -49,6 +50,7 @@ DECIDED = [
     ("y", "x, x*y", "", "+"),
     ("sum(theta) - theta", "theta", "", "+0"),
     ("sum(theta) - d", "theta - 1", "", "+"),
+    ("1.01 - x", "1 - x^2 - y^2", "", "+"),
     ("d - sum(theta^2)", "1 - theta, 1 + theta", "", "+"),
     ("9 - 2*d", "5 - d", "", "+"),
     ("sum(theta)^(2*d)", "", "", "+0"),
@@ -82,6 +84,10 @@ TWINS = [
     ("x + sqrt(x^2 - 1)", "x^2 - 1", "", "+-"),
     ("x + sqrt(x^2 + y^2)", "x^2 + y^2", "", "+0"),
     ("x", "x^2", "", "+-"),
+    ("x", "x^d", "", "+-"),
+    ("2 - x", "1 - x^2 - y", "", "+0-"),
+    ("x^2 - 2*x*y + y^2 + a^2", "", "", "+0"),
+    ("sum(1/theta)", "", "", "+0-"),
     ("y", "", "x, x*y", "+0-"),
     ("sqrt(x)", "", "x", "+0"),
     ("x*sqrt(y) + sqrt(y)", "x", "y", "+0"),
@@ -113,6 +119,14 @@ def test_signs_are_found(formula, positive, nonnegative, signs):
 @pytest.mark.parametrize(("formula", "positive", "nonnegative", "signs"), TWINS)
 def test_no_sign_is_ruled_out_that_is_taken(formula, positive, nonnegative, signs):
     assert domain(positive, nonnegative).sign(read(formula)) >= set(map(SIGNS.get, signs))
+
+
+def test_a_constant_is_bounded_only_by_digits_that_are_right():
+    """sympy gives this one to 30 digits, of which two are right."""
+    constant = read("loggamma(2 + 1e-32*pi)")
+    for bound, sign in bounds_of(constant, sp.S.One, False, domain().sign, lambda x: x):
+        assert sp.sign(bound.evalf(200)) in sign
+    assert len(list(bounds_of(sp.pi, sp.S.One, False, domain().sign, lambda x: x))) == 2
 
 
 def test_an_answer_does_not_depend_on_what_was_asked_before():
@@ -165,6 +179,7 @@ def test_the_exponential_of_lambert_w_is_a_ratio_only_away_from_zero():
         ("sqrt(x^2*y^2 + x^2)", "x^2", (-2, 3)),
         ("log(x^d*y)", "x^d*y", (-2, -3)),
         ("(x^2*y)^d", "", (-2, -3)),
+        ("(x + y)^d*abs(x + y) + (x + y)^d*(x + y + 1) + x + y", "", (-2, -3)),
         ("loggamma(x + 1)", "x + 1", (-0.5, 1)),
     ],
 )
@@ -172,4 +187,5 @@ def test_the_normal_form_of_a_smooth_formula_stays_real_and_equal(formula, posit
     values = dict(zip((SYMBOLS["x"], SYMBOLS["y"], LENGTH), map(sp.Rational, (*point, 3))))
     normal = domain(positive).algebra.normal(read(formula))
     assert all(part.subs(values).evalf().is_real for part in sp.preorder_traversal(normal))
-    assert float(normal.subs(values)) == pytest.approx(float(read(formula).subs(values)))
+    for form in normal, domain(positive).algebra.factor(read(formula)):
+        assert float(form.subs(values)) == pytest.approx(float(read(formula).subs(values)))

@@ -14,7 +14,7 @@ from symgeo.audit.definiteness import roundings, weak_direction
 from symgeo.audit.definitions import PrimalChart, WrittenPotential, axis
 from symgeo.audit.dual_numbers import dot, moving, scalar, slope_of
 from symgeo.audit.evaluation import entries
-from symgeo.audit.points import SHORT_LENGTHS, Walk, between, sample
+from symgeo.audit.points import SHORT_LENGTHS, Walk, between, sample, tidied
 from symgeo.audit.region import Point
 from symgeo.syntax.tree import ADD, NEGATE, Operation
 
@@ -82,11 +82,19 @@ def audit_convexity(potential: WrittenPotential, effort: Effort) -> tuple[Gap | 
     region, tried = potential.region, 0
     with precision(region.bits):
         for walk in potential.walks(_affordable(potential, effort)):
-            for gap in _possible_gaps(potential, walk):
-                tried += 1
+            possible = list(_possible_gaps(potential, walk))
+            tried += len(possible)
+            for gap in sorted(possible, key=_digits):
                 if region.contains(gap.outside) is False and region.contains(gap.second):
                     return gap, tried
     return None, tried
+
+
+def _digits(gap: Gap) -> int:
+    """The length of the numbers that would be shown."""
+    return sum(
+        scalar(x).height_bits() for point in gap for value in point.values() for x in entries(value)
+    )
 
 
 def _affordable(potential: WrittenPotential, effort: Effort) -> int:
@@ -101,6 +109,10 @@ def _search(
     effort: Effort,
     test: Callable[[PrimalChart, Point], Failure | None],
 ) -> Findings:
+    def is_negative(point: Point) -> bool:
+        failure = test(PrimalChart(potential, point), point)
+        return failure is not None and failure.sign == -1
+
     zero, suspects, tried = None, [], 0
     with precision(potential.region.bits):
         for point in sample(potential.region, _affordable(potential, effort), effort.longest):
@@ -112,7 +124,8 @@ def _search(
             if failure is None:
                 continue
             if failure.sign == -1:
-                return Findings(failure, [], tried)
+                point = tidied(point, potential.region, is_negative)
+                return Findings(test(PrimalChart(potential, point), point), [], tried)
             if failure.sign is None:
                 suspects.append(failure)
             # A negative value explains more than a zero does, so look a little further for one.

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from symgeo.audit.balls import NotReal, NoValue, Scalar, differ, precision
 from symgeo.audit.dual_numbers import scalar
 from symgeo.audit.evaluation import Evaluator, entries
-from symgeo.audit.points import sample
+from symgeo.audit.points import sample, tidied
 from symgeo.audit.region import Point, Region
 from symgeo.syntax.tree import Node
 
@@ -37,19 +38,26 @@ def audit_identities(
         for point in sample(region, count):
             evaluate, agreed = region.evaluator(point), False
             for place, pair in enumerate(pairs):
-                try:
-                    left, right = (_real_entries(side, evaluate) for side in pair)
-                except NoValue:
-                    continue
-                if left and right:
-                    width = max(len(left), len(right))
-                    if not any(map(differ, (left * width)[:width], right * width)):
-                        agreed = True
-                        continue
-                if left or right:
-                    return IdentityAudit(Difference(point, place, not (left and right)), compared)
+                with suppress(NoValue):
+                    if _disagree(pair, evaluate):
+                        return IdentityAudit(_difference(point, place, pair, region), compared)
+                    agreed = agreed or bool(_real_entries(pair[0], evaluate))
             compared += agreed
     return IdentityAudit(None, compared)
+
+
+def _disagree(pair: tuple[Node, Node], evaluate: Evaluator) -> bool:
+    left, right = (_real_entries(side, evaluate) for side in pair)
+    if not (left and right):
+        return bool(left or right)
+    width = max(len(left), len(right))  # A scalar may stand against a vector.
+    return any(map(differ, (left * width)[:width], right * width))
+
+
+def _difference(point: Point, place: int, pair: tuple[Node, Node], region: Region) -> Difference:
+    point = tidied(point, region, lambda trial: _disagree(pair, region.evaluator(trial)))
+    both_are_real = all(_real_entries(side, region.evaluator(point)) for side in pair)
+    return Difference(point, place, one_side_is_real=not both_are_real)
 
 
 def _real_entries(side: Node, evaluate: Evaluator) -> list[Scalar]:

@@ -5,13 +5,15 @@ from __future__ import annotations
 import itertools
 import math
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 from flint import fmpq
 
-from symgeo.audit.balls import rational
+from symgeo.audit.balls import NoValue, rational
 from symgeo.audit.evaluation import LENGTH
 from symgeo.audit.region import Point, Region, Variable
 
@@ -20,7 +22,7 @@ SHORT_LENGTHS = (2, 3, 1, 5, 12)
 _LONG_LENGTHS = (40, 200, 1000)
 
 _ROUND_NUMBERS = (fmpq(1), fmpq(0), fmpq(1, 2), fmpq(-1), fmpq(2))
-_MOST_LANDMARKS = 8
+_MOST_LANDMARKS, _MOST_TIDIED = 8, 16
 _FACTORS = (fmpq(0), *(fmpq(10) ** power for power in (2, -2, 5, -5, 12, -12)))
 # The standard deviations of log10 of a random number, from moderate to extreme.
 _SPREADS = (0.3, 0.3, 0.7, 0.7, 1.5, 3.0)
@@ -62,6 +64,45 @@ def between(first: Point, second: Point, share: fmpq) -> Point:
         return list(map(mix, a, b)) if isinstance(a, list) else a + share * (b - a)
 
     return {name: mix(value, second[name]) for name, value in first.items()}
+
+
+def tidied(point: Point, region: Region, fails: Callable[[Point], bool]) -> Point:
+    """A counterexample with each number made as short as it can be while it still `fails`."""
+    places = [
+        (variable, i)
+        for variable in region.variables
+        for i in (range(len(point[variable.name])) if variable.is_vector else [None])
+    ]
+    for variable, i in places if len(places) <= _MOST_TIDIED else ():
+        old = point[variable.name]
+        for short in _shorter(old if i is None else old[i]):
+            trial = {
+                **point,
+                variable.name: short if i is None else [*old[:i], short, *old[i + 1 :]],
+            }
+            with suppress(NoValue):
+                if (
+                    (short.q == 1 or not variable.is_integer)
+                    and region.contains(trial)
+                    and fails(trial)
+                ):
+                    point = trial
+                    break
+    return point
+
+
+def _shorter(value: fmpq) -> list[fmpq]:
+    """Round numbers, powers of ten, and the value to a few digits: all that are simpler than it."""
+    side, exact = (1 if value > 0 else -1), Decimal(int(value.p)) / Decimal(int(value.q))
+    scales = [side * fmpq(10) ** (sign * power) for power in (1, 2, 3, 6) for sign in (1, -1)]
+    near_whole = [(value + fmpq(1, 2)).floor() + x for step in scales[1::2] for x in (step, -step)]
+    digits = [rational(Fraction(f"{exact:.{count}g}")) for count in (1, 2, 3, 5, 8)]
+    simpler = (
+        x
+        for x in (*_ROUND_NUMBERS, *scales, *near_whole, *digits)
+        if x.height_bits() < value.height_bits()
+    )
+    return sorted(set(simpler), key=lambda x: (x.height_bits(), abs(x - value)))
 
 
 class Walk:
@@ -108,6 +149,9 @@ class Walk:
             return
         rounded = filter(self._keep, self._round_points(start))
         yield from itertools.islice(rounded, count // 3)
+        yield from filter(
+            self._keep, [self._as_near_as_possible(start, x) for x in _ROUND_NUMBERS[:2]]
+        )
         yield start
         yield from itertools.islice(filter(self._keep, self._rescaled(start)), count // 4)
         for _ in range(4 * count if self._moving else 0):
@@ -156,6 +200,16 @@ class Walk:
                 taken = [self._fitted(variable, next(values)) for _ in self._slots(variable)]
                 point[variable.name] = taken[::-1] if variable.is_vector else taken[0]
             yield point
+
+    def _as_near_as_possible(self, point: Point, value: fmpq) -> Point:
+        """Give one value to each variable that can take it: the origin, say, at any parameters."""
+        for variable in self._moving[:_MOST_LANDMARKS]:
+            trial = {
+                **point,
+                variable.name: [value] * self._length if variable.is_vector else value,
+            }
+            point = trial if self._region.contains(trial) else point
+        return point
 
     def _rescaled(self, start: Point) -> Iterator[Point]:
         """One variable at a time: to zero, and by factors that a walk would be slow to reach."""

@@ -61,6 +61,7 @@ def module_source(geometry: Manifold, backend: str) -> str:
     return or_refuse(
         lambda: _module(geometry, source, backend, parts, potentials, ceiling),
         "generating the module",
+        len(source.coords),
     )
 
 

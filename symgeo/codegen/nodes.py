@@ -3,8 +3,7 @@
 None of them simplifies, so an expression built from them is computed in the order written.
 """
 
-from functools import cache
-from typing import Self
+from functools import cache, lru_cache
 
 import sympy as sp
 
@@ -19,8 +18,15 @@ class Inert(sp.Function):
 
     is_commutative = True
 
-    def __new__(cls, *arguments: sp.Expr | float) -> Self:
-        return sp.Expr.__new__(cls, *(x if isinstance(x, sp.Basic) else sp.S(x) for x in arguments))
+    def __new__(cls, *arguments: sp.Expr | float) -> "Inert":
+        kind: type = cls
+        return _node(kind, *(x if isinstance(x, sp.Basic) else sp.S(x) for x in arguments))
+
+
+@lru_cache(maxsize=1 << 17)
+def _node(kind: type, *arguments: sp.Expr) -> Inert:
+    """Equal nodes are one object, since comparing two would walk all that is under them."""
+    return sp.Expr.__new__(kind, *arguments)
 
 
 class Group(Inert):

@@ -82,7 +82,7 @@ def _upper_bounds(budget: sp.Expr, potential: Potential) -> Iterator[sp.Expr]:
     space, domain = potential.space, potential.domain
     # The terms of one coordinate are bounded together, since they peak in different places.
     groups: dict[tuple[sp.Expr, object], list[sp.Expr]] = defaultdict(list)
-    for term in sp.Add.make_args(sp.expand_mul(budget, deep=False)):
+    for term in space.terms(budget):
         coefficient, rest = term.as_coeff_Mul()
         weight, part = space.split_off_constant(rest)
         own = isinstance(part, Total) or symbols_of(part) & space.symbols
@@ -117,13 +117,10 @@ def _bound_above(part: sp.Expr, space: Space, domain: Domain) -> sp.Expr | None:
 def _constant_above(expr: sp.Expr, domain: Domain, unit: sp.Expr = sp.S.One) -> sp.Expr | None:
     """A number c for which expr ≤ c·unit is proved. Samples only suggest which to try."""
     # A function of one sum, such as u·log(u)², is easier to bound in that sum alone.
-    for inner in (log.args[0] for log in expr.atoms(sp.log) if log.args[0].is_Add):
+    for inner in (log.args[0] for log in expr.atoms(sp.log) if not log.args[0].is_Symbol):
         u = sp.Symbol("<u>", positive=True)
-        if (
-            symbols_of(alone := expr.xreplace({inner: u})) == {u}
-            and unit == 1
-            and not varies(inner)
-        ):
+        alone = expr.xreplace({inner: u, -inner: -u})
+        if symbols_of(alone) == {u} and unit == 1 and not varies(inner):
             below_one = [1 - u] if domain.is_positive(1 - inner) else []
             return _constant_above(alone, Domain((u,), (u, *below_one)))
     largest = 0.0

@@ -89,7 +89,7 @@ class Rules:
         """An expression as a sum of concave functions, less its constant."""
         found: dict[sp.Expr, Concave] = {}
         failed: list[sp.Expr] = []
-        for group in self._groups(list(self._terms(expr))):
+        for group in self._groups(list(filter(self.space.involves, self.space.terms(expr)))):
             singly = None if self._sharp and len(group) > 1 else self._each(group)
             together = singly or self._together(group) or self._each(group)
             if together is None:
@@ -132,14 +132,6 @@ class Rules:
             }
             forms.add((sp.Add(*(ratio * self._steps[x] for x, ratio in ratios.items())), first))
         return forms.pop() if len(forms) == 1 else None
-
-    def _terms(self, expr: sp.Expr, weight: sp.Expr = sp.S.One) -> Iterator[sp.Expr]:
-        constant, part = self.space.split_off_constant(expr)
-        if part.is_Add:
-            for term in part.args:
-                yield from self._terms(term, weight * constant)
-        elif part != 1:
-            yield sp.Mul(weight, constant, part)
 
     def _groups(self, terms: list[sp.Expr]) -> list[list[sp.Expr]]:
         """Terms that are functions of the same form, or sums over single entries, go together."""
@@ -229,6 +221,8 @@ class Rules:
             summand = self._summand(term)
             weight, part = self.space.split_off_constant(term if summand is None else summand)
             base, exponent = part.as_base_exp()
+            if exponent.is_Integer and self.domain.is_positive(-base):
+                weight, base = weight * (-1) ** exponent, -base
             if not (
                 self.space.is_affine(base) and all(map(self.domain.is_positive, (weight, base)))
             ):

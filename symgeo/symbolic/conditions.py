@@ -107,7 +107,7 @@ def empty_domain(domain: Domain) -> FormulaError:
     conditions = [*domain.conditions, *domain.nonnegative]
     for condition in conditions:
         fixed = contains(condition, Entry) and whole_numbers(condition, known)
-        if fixed and not domain.is_positive(condition):
+        if fixed and not Domain((), constants=domain.constants).is_positive(condition):
             shown = text(inequality(reveal(condition, known)))
             return FormulaError(f"the parameters must satisfy {shown}")
     listed = ", ".join(text(inequality(reveal(c, known))) for c in conditions)

@@ -27,6 +27,7 @@ from symgeo.symbolic.traversal import distinct_nodes, symbols_of
 from symgeo.symbolic.vectors import Space, Vector, outer_totals, varies
 
 _LONGEST_FOR_THE_SOLVER, _LONGEST_FOR_A_CHANGE = 120, 400
+_MOST_COUPLED = 100  # Eliminating n unknowns that are coupled takes n² steps.
 _MOST_ROOTS = 8  # by Bézout: three quadratic equations
 
 
@@ -226,6 +227,9 @@ class _Inversion:
                 and all(factor in sp.Mul.make_args(left) for left in lefts)
             )
         )
+        is_coupled = shared != 1 or any(self._couples(left, unknowns) for left in lefts[:1])
+        if is_coupled and len(unknowns) > _MOST_COUPLED:
+            return None
         lefts = [left / shared for left in lefts]
         totals = [node for node in outer_totals(lefts[0]) if node.has(*unknowns)]
         scalars = [*totals, shared] if shared != 1 else totals

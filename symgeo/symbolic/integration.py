@@ -118,7 +118,8 @@ def _by_sympy(
             f"the integral of {integrand} was not finished in {current_limit():g} s; allow more "
             "with symgeo.time_limit, or give alpha a value"
         )
-    if value.has(sp.zoo, sp.nan, sp.AccumBounds, *_UNFINISHED):
+    # A positive integrand has a positive integral, so a zero is a failure of sympy's.
+    if (value == 0 and weight == 1) or value.has(sp.zoo, sp.nan, sp.AccumBounds, *_UNFINISHED):
         raise InputError(
             f"sympy finds no finite closed form for the integral of {integrand}: it diverges, or "
             "was left unfinished. It may help to state the signs of the coordinates in the domain"

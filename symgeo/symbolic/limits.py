@@ -24,6 +24,7 @@ _SHARED_UNTIL: ContextVar[float] = ContextVar("shared_until", default=float("inf
 _LEAST_FOR_OWN_STEPS = 2.0
 # How many limits a step may take when there is no result to fall back on.
 _WHOLE_JOB = 4
+_COORDINATES_FOR_A_LIMIT = 125  # Many named coordinates get more, in proportion.
 _ATTEMPTS_TO_STOP, _SECONDS_TO_STOP = 3, 0.3
 # What a search still gets of its limit when others have used up the time that they share.
 _LEAST_SHARE = 0.2
@@ -77,9 +78,9 @@ def within_limit(step: Callable[[], T], seconds: float | None = None) -> T | Non
         return None
 
 
-def or_refuse(step: Callable[[], T], job: str) -> T:
+def or_refuse(step: Callable[[], T], job: str, coordinates: int = 1) -> T:
     """Run a step that must give a result, or else raise an error that names the job."""
-    seconds = _WHOLE_JOB * own_limit()
+    seconds = (_WHOLE_JOB + coordinates // _COORDINATES_FOR_A_LIMIT) * own_limit()
     try:
         return _run(step, seconds)
     except TimeoutError:
@@ -160,7 +161,7 @@ def _run(step: Callable[[], T], seconds: float) -> T:
                 worker.join(_SECONDS_TO_STOP)
         del worker  # A traceback would keep it until a collection, which a signal could land in.
     if errors:
-        raise errors[0]
+        raise errors.pop()
     if not results:
         raise TimeoutError
     return results[0]

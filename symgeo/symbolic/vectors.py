@@ -6,7 +6,7 @@ length it has a single one, its generic entry, and `Total` adds that entry over 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from typing import Any
@@ -192,6 +192,15 @@ class Space:
         factors = sp.Mul.make_args(product)
         constant = sp.Mul(*(factor for factor in factors if not self.involves(factor)))
         return constant, sp.Mul(*filter(self.involves, factors))
+
+    def terms(self, expr: sp.Expr, weight: sp.Expr = sp.S.One) -> Iterator[sp.Expr]:
+        """The terms of a sum, with only constant factors multiplied into brackets."""
+        constant, part = self.split_off_constant(expr)
+        if part.is_Add:
+            for term in part.args:
+                yield from self.terms(term, weight * constant)
+        else:
+            yield sp.Mul(weight, constant, part)
 
     def is_affine(self, expr: sp.Expr) -> bool:
         """Whether a scalar, or each entry of a vector, has a constant derivative."""
