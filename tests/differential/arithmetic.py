@@ -117,7 +117,9 @@ class Arithmetic:
         first = values[0]
         if name in _LOWER_POLES and first <= _LOWER_POLES[name]:
             return Undefined.POLE if first == _LOWER_POLES[name] else Undefined.NOT_REAL
-        if name not in _ANY_SIZE and abs(first) > LARGEST_ARGUMENT:
+        # A periodic function loses only as many digits as its argument has.
+        largest = LARGEST_ARGUMENT**2 if name in ("sin", "cos") else LARGEST_ARGUMENT
+        if name not in _ANY_SIZE and abs(first) > largest:
             return Undefined.UNKNOWN
         arguments = list(map(self.real, values))
         if name == "lambertw":
