@@ -63,7 +63,7 @@ def test_derive_and_generate(run):
     [
         (["cobb_douglas"], 0),
         (["x^2", "--coords", "x", "--alpha", "0"], 1),
-        (["loggamma(2*x) - 2*loggamma(x)", "concavity", "--coords", "x", "--alpha", "0"], 3),
+        (["loggamma(x + 1/3) - loggamma(x)", "concavity", "--coords", "x", "--alpha", "0"], 3),
         (["lgo(x)", "--coords", "x", "--alpha", "0"], 2),
         (["gaussian", "--alpha", "1"], 2),
     ],
