@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from symgeo.errors import InputError
-from symgeo.files import atomic
+from symgeo.files import write_together
 
 PCA_FILES = ("scores.csv", "axes.csv", "reconstructions.csv", "model.json", "report.html")
 
@@ -21,6 +20,8 @@ def require_free(paths: list[Path], force: bool, *inputs: Path) -> None:
     for path in filter(Path.exists, paths):
         if any(source.exists() and path.samefile(source) for source in inputs):
             raise InputError(f"{path} is the input; choose another output")
+        if path.is_dir():
+            raise InputError(f"{path} is a folder, but a file is needed")
         if not force:
             raise InputError(f"{path} exists; add --force to replace it")
     if (folder := paths[0].parent).is_file():
@@ -28,10 +29,8 @@ def require_free(paths: list[Path], force: bool, *inputs: Path) -> None:
 
 
 def write_all(contents: Mapping[Path, str]) -> None:
-    """Write every file in draft before any takes its place."""
-    with ExitStack() as stack:
-        for path, text in contents.items():
-            stack.enter_context(atomic(path)).write_bytes(text.encode())
+    """Write all the results of a command, or none."""
+    write_together(contents)
 
 
 def csv_text(labels: Any, numbers: Any) -> str:
