@@ -10,10 +10,18 @@ python run.py bench [--quick]   the benchmarks
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
 from pathlib import Path
+
+# Older versions fail on the annotations below, so this comes first. They must still be able to
+# parse the whole file, so it has no `:=`.
+OLDEST_PYTHON = (3, 11)
+NEEDS_PYTHON = "symgeo needs Python {}.{} or later".format(*OLDEST_PYTHON)
+if sys.version_info < OLDEST_PYTHON:
+    sys.exit(f"{NEEDS_PYTHON}, but this is {sys.version.split()[0]}. Run it with a newer one.")
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
@@ -45,25 +53,45 @@ TASKS = {
 def install(extra: str) -> None:
     """Install the project with one extra, unless that was done since pyproject.toml changed."""
     stamp, wanted = ENVIRONMENT / f"installed-{extra}", (ROOT / "pyproject.toml").read_bytes()
-    if stamp.exists() and stamp.read_bytes() == wanted:
+    if PYTHON.exists() and stamp.exists() and stamp.read_bytes() == wanted:
         return
     print("Installing into .venv ...", flush=True)
-    if not PYTHON.exists():
-        venv.create(ENVIRONMENT, with_pip=True)
-    call(["-m", "pip", "install", "--quiet", "--editable", f".[{extra}]" if extra else "."])
+    if not PYTHON.exists() and not PYTHON.is_symlink():
+        venv.create(ENVIRONMENT, symlinks=os.name != "nt")
+    if not succeeds(["-c", f"import sys; sys.exit(sys.version_info < {OLDEST_PYTHON})"]):
+        sys.exit(f"{NEEDS_PYTHON}, but the one in .venv is older or gone. Delete .venv and retry.")
+    call([*installer(), "--quiet", "--editable", f".[{extra}]" if extra else "."])
     stamp.write_bytes(wanted)
 
 
-def call(arguments: list[str]) -> None:
-    """Run the environment's Python, and stop if it fails."""
-    if status := subprocess.call([PYTHON, *arguments], cwd=ROOT):
+def installer() -> list[str]:
+    """The command that installs into the environment. One that uv made has no pip at first."""
+    if succeeds(["-c", "import pip"]) or succeeds(["-m", "ensurepip"]):
+        return [str(PYTHON), "-m", "pip", "install"]
+    if shutil.which("uv"):
+        return ["uv", "pip", "install", "--python", str(PYTHON)]
+    sys.exit("This Python has no ensurepip. Install it (python3-venv on Debian) or uv, and retry.")
+
+
+def succeeds(arguments: list[str]) -> bool:
+    """Whether the environment's Python runs these arguments without an error. It shows nothing."""
+    try:
+        return subprocess.run([PYTHON, *arguments], capture_output=True).returncode == 0
+    except OSError:
+        return False
+
+
+def call(command: list[str]) -> None:
+    """Run a command, and stop if it fails."""
+    status = subprocess.call(command, cwd=ROOT)
+    if status:
         sys.exit(status)
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11) or len(sys.argv) < 2 or sys.argv[1] not in TASKS:
+    if len(sys.argv) < 2 or sys.argv[1] not in TASKS:
         sys.exit(__doc__)
     needs, calls = TASKS[sys.argv[1]]
     install(needs)
-    for command in calls:
-        call([*command, *sys.argv[2:]])
+    for arguments in calls:
+        call([str(PYTHON), *arguments, *sys.argv[2:]])
