@@ -80,7 +80,7 @@ def to_mixed(
         side, feet = _bind(rows.shape[1], parameters, dual), found.eta if dual else found.theta
         pairing = 1.0 + side.alpha * (feet * targets).sum(axis=1, keepdims=True)
         residual = targets / pairing - side.local(feet.T).gradient.T
-    leaf = residual @ _null_space(_points("basis", basis)).T
+        leaf = residual @ _null_space(_points("basis", basis)).T
     return MixedCoordinates(_shaped(found.coordinates, shape), _shaped(leaf, shape))
 
 
@@ -100,8 +100,8 @@ def from_mixed(
         raise DomainError(
             f"foot and leaf must have {len(vectors)} and {size - len(vectors)} columns"
         )
-    shape, feet, residual = _rows(foot=point + u @ vectors, leaf=place @ _null_space(vectors))
     with _quietly():
+        shape, feet, residual = _rows(foot=point + u @ vectors, leaf=place @ _null_space(vectors))
         side = _bind(size, parameters, dual)
         slope = side.local(_checked(side, "foot", feet, shape).T).gradient.T + residual
         scale = 1.0 - side.alpha * (feet * slope).sum(axis=1, keepdims=True)
@@ -127,11 +127,12 @@ def pythagorean_split(
     point, vectors = _flat(origin, basis, q.shape[1])
     straight = to_dual(q, **parameters) if dual else q
     normals = _null_space(vectors).T
-    if xp.any(
-        xp.abs((straight - point) @ normals)
-        > 1e-6 * (xp.abs(straight) + xp.abs(point)) @ xp.abs(normals) + 1e-14
-    ):
-        raise DomainError("theta_q must lie on the flat")
+    with _quietly():
+        if xp.any(
+            xp.abs((straight - point) @ normals)
+            > 1e-6 * (xp.abs(straight) + xp.abs(point)) @ xp.abs(normals) + 1e-14
+        ):
+            raise DomainError("theta_q must lie on the flat")
     if dual:
         found = primal_projection(p, point, vectors, **parameters)
     else:

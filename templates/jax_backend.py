@@ -11,15 +11,23 @@ import numpy as np
 from .results import _RUNNING, Array
 
 _State = tuple[Array, ...]
-_quietly = contextlib.nullcontext
 _staged = jax.jit
 _remembered = property  # A value that is kept could outlive its trace.
+
+
+def _quietly() -> Any:
+    """Surrounds all arithmetic. JAX has no warnings to silence, but its products need care.
+
+    By default, GPUs and TPUs round the factors of a float32 product to 11 bits or fewer, which
+    no tolerance here allows for. The setting holds for this thread, and until the block ends.
+    """
+    return jax.default_matmul_precision("highest")
 
 
 @contextlib.contextmanager
 def _on_host() -> Any:
     """Fitting runs in float64, whatever the setting outside."""
-    with jax.enable_x64(True), np.errstate(all="ignore"):
+    with jax.enable_x64(True), _quietly(), np.errstate(all="ignore"):
         yield
 
 

@@ -7,6 +7,7 @@ import jax
 
 from .implicit import _ImplicitSide
 from .inversion import _inversion_step, _preimage, _quick_preimage
+from .jax_backend import _quietly
 from .newton import _Found
 from .projection import _flat_step, _nearest_on_flat, _working_frame
 from .results import Array
@@ -19,11 +20,12 @@ def _implicitly(solve: Callable[..., _Found], refine: Callable[..., _Found]) -> 
 
     @solution.defjvp
     def derivative(arguments: Any, tangents: Any) -> tuple[_Found, _Found]:
-        found = solution(*arguments)
-        fixed = jax.tree.map(jax.numpy.zeros_like, found)
-        change = jax.jvp(
-            lambda *moved: refine(found.coordinates, fixed, *moved), arguments, tangents
-        )
+        with _quietly():  # JAX may trace this rule after the public function has returned.
+            found = solution(*arguments)
+            fixed = jax.tree.map(jax.numpy.zeros_like, found)
+            change = jax.jvp(
+                lambda *moved: refine(found.coordinates, fixed, *moved), arguments, tangents
+            )
         return found, change[1]
 
     return jax.jit(solution)
