@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import base64
 import io
+import re
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import jinja2
 import numpy as np
 import pandas as pd
+from matplotlib import rc_context
+from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 
 from symgeo import plotting
@@ -18,6 +22,10 @@ from symgeo.analysis.pca import PCA
 from symgeo.cli.tables import Table
 
 _WORST_ROWS, _LISTED_COLUMNS = 10, 40
+# A figure of 7 inches then has a pixel or more for each of the page's 800.
+_DPI = 130
+# How matplotlib's warnings about a character that it cannot draw begin.
+_MISSING_GLYPH = r"Glyph \d+ .*missing from|Matplotlib currently does not support"
 
 
 def render(
@@ -66,10 +74,21 @@ def render(
 
 
 def _picture(draw: Callable[[Any], Any], projection: str | None = None) -> str:
-    figure, buffer = (
-        Figure(figsize=(7, 5.5 if projection else 4.2), layout="constrained"),
-        io.BytesIO(),
-    )
-    draw(figure.add_subplot(projection=projection))
-    figure.savefig(buffer, format="png", dpi=130, pil_kwargs={"compress_level": 3})
-    return base64.b64encode(buffer.getvalue()).decode()
+    """A data URL: a PNG, or an SVG if the text has characters that matplotlib's font lacks."""
+    figure = Figure(figsize=(7, 5.5 if projection else 4.2), layout="constrained")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", _MISSING_GLYPH)
+        draw(figure.add_subplot(projection=projection))
+        kind, buffer = "png", io.BytesIO()
+        figure.savefig(buffer, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
+        if any(re.match(_MISSING_GLYPH, str(warning.message)) for warning in caught):
+            for dots in figure.findobj(PathCollection):
+                dots.set_rasterized(True)  # An element for each row would swell the page.
+            kind, buffer = "svg+xml", io.BytesIO()
+            # Text stays text, which the browser draws with its own fonts.
+            with rc_context({"svg.fonttype": "none", "svg.hashsalt": "symgeo"}):
+                figure.savefig(buffer, format="svg", dpi=_DPI, metadata={"Date": None})
+    for other in caught:
+        if not re.match(_MISSING_GLYPH, str(other.message)):
+            warnings.warn_explicit(other.message, other.category, other.filename, other.lineno)
+    return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
