@@ -3,8 +3,8 @@
 from .lane_algebra import _products
 from .lane_memory import _at, _load, _skip, _store, _tiles
 from .lanes import _LANES, _any, _spread
+from .machine_code import _entry
 from .pairwise import _self_dual
-from .parallel import _entry
 from .results import Array
 
 _PANEL = 32  # Tiles of Q that stay in the cache while every P goes by.

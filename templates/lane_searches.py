@@ -11,8 +11,8 @@ from .lane_algebra import _divide, _Flat, _inner, _products, _step_in_space, _st
 from .lane_memory import _at, _load, _skip, _take, _tiles
 from .lane_steps import _add_sums, _keep, _move, _save
 from .lanes import _LANES, _any, _lane_numbers, _spread
+from .machine_code import _entry
 from .newton import _begin, _Found, _fraction, _is_last_step, _judge, _Limits, _under
-from .parallel import _entry
 from .primitives import _absolute, _where
 from .results import _INF, _MISSES_DOMAIN, _RUNNING, Array
 from .special import _pairing

@@ -1,7 +1,6 @@
 """Threads. Compiled code releases the interpreter's lock, so plain threads run side by side."""
 
 import contextlib
-import pickle
 import queue
 import threading
 from collections.abc import Callable, Iterable
@@ -18,23 +17,6 @@ _BLOCK_ENTRIES = 1 << 17
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _portable = register_jitable(forceinline=True, **_OPTIONS)
 _worker = threading.local()
-
-
-def _entry(function: Callable[..., Any]) -> Any:
-    """Compile on first call. The machine code is kept on disk if there is a folder to write in."""
-    try:
-        compiled = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
-    except RuntimeError:
-        return numba.njit(nogil=True, **_OPTIONS)(function)
-
-    def run(*arguments: Any) -> None:
-        try:
-            compiled(*arguments)
-        except (EOFError, pickle.UnpicklingError):
-            compiled.recompile()  # Forgets the damaged file.
-            compiled(*arguments)
-
-    return run
 
 
 def _threads() -> int:

@@ -28,8 +28,8 @@ _SOLVERS = (
     *("starts", "axes"),
 )
 _LANES = (
-    *("lanes", "lane_memory", "lane_functions", "lane_products", "lane_algebra", "lane_steps"),
-    *("lane_pairs", "compiled formulas", "compiled"),
+    *("machine_code", "lanes", "lane_memory", "lane_functions", "lane_products", "lane_algebra"),
+    *("lane_steps", "lane_pairs", "compiled formulas", "compiled"),
 )
 
 
