@@ -8,7 +8,7 @@ from typing import Self
 
 import sympy as sp
 
-from symgeo.codegen import cache
+from symgeo.codegen import cache, forks
 from symgeo.divergence import Divergence
 from symgeo.errors import InputError
 from symgeo.files import StrPath, write_text
@@ -85,15 +85,16 @@ class Geometry(Statements):
             backend: "numpy", "numba", "jax", or "auto", which picks one of the first two for each
                 call by the size of its input.
         """
-        from symgeo.codegen import auto
-
         modules = vars(self).setdefault("_modules", {})
         if backend not in modules:
-            if backend == "auto":
-                modules[backend] = auto.AutoModule(self.compile)
-            else:
-                request = repr((backend, self.length, self.swapped, _fingerprint(self)))
-                modules[backend] = cache.load(request, lambda: self._source_text(backend))
+            with forks.LOADING:  # Both branches may import libraries, which a fork must not cut.
+                if backend == "auto":
+                    from symgeo.codegen import auto
+
+                    modules[backend] = auto.AutoModule(self.compile)
+                else:
+                    request = repr((backend, self.length, self.swapped, _fingerprint(self)))
+                    modules[backend] = cache.load(request, lambda: self._source_text(backend))
         return modules[backend]
 
     def generate(self, path: StrPath, backend: str = "numpy") -> Path:

@@ -1,7 +1,6 @@
 """A side whose heavy work is compiled, each part on first use."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from .lane_algebra import _room
 from .lane_pairs import _PANEL, _all_pairs
 from .lanes import _LANES
 from .newton import _Found, _Limits
+from .numpy_backend import _remembered
 from .parallel import _BLOCK_ENTRIES, _each, _threads
 from .results import Array
 from .sides import _Side
@@ -138,7 +138,7 @@ class _CompiledSide(_Side):
         _share(padded, 8 * self.size * on_threads, run)
         return _Found(*(array[:count] for array in found))
 
-    @cached_property
+    @_remembered
     def _table(self) -> Array:
         """The parameters, one to a row."""
         table = np.empty((len(self.parameters), self.size))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,7 +20,18 @@ def _quietly() -> Any:
 
 
 _on_host = _quietly
-_remembered = cached_property
+
+
+class _remembered:
+    """`cached_property` without the lock of Python 3.11, which a forked child may inherit held."""
+
+    def __init__(self, compute: Callable[[Any], Any]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        return vars(instance).setdefault(self._compute.__name__, self._compute(instance))
 
 
 def _staged(function: _F) -> _F:

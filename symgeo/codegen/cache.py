@@ -11,7 +11,6 @@ import hashlib
 import linecache
 import os
 import sys
-import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -21,10 +20,10 @@ import platformdirs
 import sympy
 
 from symgeo import errors
+from symgeo.codegen.forks import LOADING
 from symgeo.codegen.fragments import TEMPLATES
 from symgeo.files import write_text
 
-_LOCK = threading.RLock()
 _LOADED: dict[str, ModuleType] = {}
 
 
@@ -36,7 +35,7 @@ def cache_folder() -> Path:
 def load(request: str, write: Callable[[], str]) -> ModuleType:
     """Import the module for a request. `write` makes its text, if no process has yet."""
     key = _digest(request + _generator_digest())
-    with _LOCK:
+    with LOADING:
         if key not in _LOADED:
             index = cache_folder() / f"{key}.index"
             source = None
@@ -53,7 +52,7 @@ def _import(source: str) -> ModuleType:
     """Import generated text, from its file if one can be written, and otherwise from memory."""
     digest = _digest(source)
     path = _path(digest)
-    with _LOCK:
+    with LOADING:
         if path.stem in sys.modules:
             return sys.modules[path.stem]
         if _intact_source(digest) is None:

@@ -29,7 +29,7 @@ _SOLVERS = (
 )
 _LANES = (
     *("machine_code", "lanes", "lane_memory", "lane_functions", "lane_products", "lane_algebra"),
-    *("lane_steps", "lane_pairs", "compiled formulas", "compiled"),
+    *("lane_steps", "lane_pairs", "compiled formulas", "compiled", "forks"),
 )
 
 
