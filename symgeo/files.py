@@ -65,13 +65,14 @@ def _draft_for(path: Path) -> Iterator[Path]:
     draft = folder / f".{os.urandom(_NAME_BYTES).hex()}{path.suffix}"
     try:
         draft.touch(_PRIVATE_MODE if path.exists() else _NEW_FILE_MODE, exist_ok=False)
-    except OSError as error:
-        error.filename = str(path)  # The draft's name would mean nothing to the user.
-        raise
-    try:
         yield draft
+    except OSError as error:
+        if error.filename == str(draft):  # That name would mean nothing to the user.
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def _publish(draft: Path, path: Path) -> None:
