@@ -187,8 +187,9 @@ def test_jax_multiplies_at_full_precision():
             jax.grad(project)(rows),
         )
 
-    asked = re.findall(r"\bprecision=(\S+)", str(jax.make_jaxpr(everything)(theta)))
-    assert set(asked) == {"(Precision.HIGHEST,"}
+    program = str(jax.make_jaxpr(everything)(theta))
+    products = re.findall(r"dot_general\[(.*?)\] ", program, re.DOTALL)
+    assert {"Precision.HIGHEST" in settings for settings in products} == {True}
     assert jax.config.jax_default_matmul_precision is None
 
 
@@ -239,6 +240,12 @@ def test_outputs_are_replaced_all_or_none(tmp_path, monkeypatch, stubborn, error
     assert contents(tmp_path) == old
     outputs.write_all({tmp_path / name: "new" for name in names})
     assert contents(tmp_path) == dict.fromkeys(names, "new")
+
+
+def test_an_error_names_the_file_and_not_its_draft(tmp_path):
+    with pytest.raises(FileNotFoundError) as caught, files.atomic(tmp_path / "model.json") as draft:
+        draft.unlink()
+    assert caught.value.filename == str(tmp_path / "model.json")
 
 
 def test_a_folder_in_the_place_of_an_output_is_refused_before_any_work(tmp_path):
