@@ -18,11 +18,12 @@ from .sides import _Side
 from .starts import _best_start
 from .subspace import _SubspaceLoss
 from .survey import _as_rows, _survey_rows
-from .tasks import _BOUNDARY_PULL, Pull
+from .zeros import ZeroScale, _holds_shares
 
 _MAX_ITER = 2000
-# The shares of `Pull` that are tried in turn, until a fit converges.
-_PULLS = (0.0, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2)
+# A descent that rounding has stopped goes on from a frame that is centred and orthonormal again,
+# and so better conditioned. More attempts than this seldom gain anything.
+_ATTEMPTS = 4
 
 
 class PCAFit(NamedTuple):
@@ -39,7 +40,7 @@ class PCAFit(NamedTuple):
         divergences: Of each row from its projection, shape (n,).
         null_loss: The loss with no components.
         axes: The change in η for a unit of each score, at the origin. Shape (k, d).
-        pull: How rows were moved before they were projected.
+        zeros: Sets how far zeros are lifted before a row is projected.
         n_iter: The steps that the winning start took.
         history: The objective on all the rows, from when that start won and after each step.
         subspace: "primal" or "dual".
@@ -54,7 +55,7 @@ class PCAFit(NamedTuple):
     divergences: Array
     null_loss: float
     axes: Array
-    pull: Pull
+    zeros: ZeroScale
     n_iter: int
     history: Array
     subspace: str
@@ -95,26 +96,25 @@ def fit_pca(
         if tol is None:
             entries = rows.shape[0] * side.size
             tol = 1e-20 if entries <= 20_000 else 1e-13 if entries <= 500_000 else 1e-10
-        weight, conjugates, total, on_boundary = _survey_rows(side, rows)
-        mean = _interior(side, total / weight)
-        if on_boundary:
-            _, conjugates, total, _ = _add_up(_run(rows, "pull", side, mean, mean, mean, 0.0))
+        of_shares = _holds_shares(side.other)
+        survey = _survey_rows(side, rows, of_shares)
+        weight, conjugates, total = survey.weight, survey.conjugates, survey.total
+        zeros = ZeroScale(total / weight, survey.least)
+        if survey.on_boundary:
+            conjugates, total = _add_up(_run(rows, "lift_zeros", side, tuple(zeros), of_shares))
         centre = _centre(side, rows, weight, conjugates, total / weight)
-        pull = Pull(mean, centre, np.asarray(side.apply("map", centre[None])[0])[0], 0.0)
+        image = np.asarray(side.apply("map", centre[None])[0])[0]
         frame, steps = centre[None], 0
         null_loss = _weighted(*_locate_rows(side, rows, frame, None)[1::2])
         if k:
             frame, steps = _best_start(side, rows, centre, k, n_init, max_iter, seed, callback)
-        attempts = []
-        for share in _PULLS:
-            if share:
-                pull, steps = pull._replace(share=share), 0
-                conjugates = _add_up(_run(rows, "pull", side, *pull))[1]
+        attempts: list[PCAFit] = []
+        for _ in range(_ATTEMPTS):
             frame, regauge, history, converged = _improve(
                 side, rows, (weight, conjugates), frame, tol, max_iter - steps, callback
             )
             coordinates, divergences, status, shares = _locate_rows(side, rows, frame, regauge)
-            final, coordinates, scores = _canonical(side, frame, pull.image, coordinates, shares)
+            final, coordinates, scores = _canonical(side, frame, image, coordinates, shares)
             fit = PCAFit(
                 origin=final[0],
                 basis=final[1:],
@@ -125,15 +125,16 @@ def fit_pca(
                 divergences=divergences,
                 null_loss=null_loss,
                 axes=final[1:] if subspace == "dual" else _image_of_basis(side, final),
-                pull=pull,
+                zeros=zeros,
                 n_iter=max(steps + len(history[1:]), 1),
                 history=np.array(history),
                 subspace=subspace,
             )
-            if fit.converged or max_iter <= fit.n_iter < _MAX_ITER:
-                return fit
             attempts.append(fit)
-    return min(attempts, key=lambda attempt: attempt.loss)
+            if fit.converged or fit.n_iter >= max_iter or (len(attempts) > 1 and len(history) < 2):
+                break
+            frame, steps = final, fit.n_iter
+    return min(reversed(attempts), key=lambda attempt: attempt.loss)
 
 
 def _weighted(divergences: Array, weights: Array) -> float:
@@ -158,15 +159,16 @@ def _improve(
 def pca_scores(eta: ArrayLike | Rows, fit: Any, **parameters: Any) -> tuple[Array, Array]:
     """The scores (n, k) and divergences (n,) of rows of η.
 
-    `fit` needs only the `origin`, `basis`, `pull` and `subspace` of a `PCAFit`.
+    `fit` needs only the `origin`, `basis`, `zeros` and `subspace` of a `PCAFit`.
     """
     with _on_host():
         rows, frame = _as_rows(eta, None), np.vstack([fit.origin, fit.basis])
         side = _fitting_side(len(fit.origin), fit.subspace, parameters)
         if rows.shape[1] != side.size:
             raise DomainError(f"eta must have {side.size} columns, not {rows.shape[1]}")
-        if _survey_rows(side, rows)[3] or Pull(*fit.pull).share:
-            _run(rows, "pull", side, *fit.pull)
+        of_shares = _holds_shares(side.other)
+        if _survey_rows(side, rows, of_shares).on_boundary:
+            _run(rows, "lift_zeros", side, tuple(fit.zeros), of_shares)
         coordinates, divergences, status, _ = _locate_rows(side, rows, frame, None)
         # A row whose best fit is at the edge of the domain is scored by the nearest point found.
         if len(missed := np.flatnonzero(status == _MISSES_DOMAIN)):
@@ -202,10 +204,3 @@ def _fitting_side(size: int, subspace: str, parameters: dict[str, Any]) -> _Side
     if _DIMENSION not in (None, size):
         raise DomainError(f"this geometry has {_DIMENSION} coordinates, but the data has {size}")
     return _bind(size, parameters, dual=subspace == "dual")
-
-
-def _interior(side: _Side, mean: Array) -> Array:
-    """The mean, moved inside if some column never leaves the boundary."""
-    if np.asarray(side.other.apply("extended", mean[None])[2])[0] > 0:
-        return mean
-    return mean + _BOUNDARY_PULL * (np.asarray(side.apply("map", side.anchor[None])[0])[0] - mean)

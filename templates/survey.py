@@ -7,8 +7,9 @@ import numpy as np
 from .arguments import _listing, _points
 from .formulas import _CONDITIONS
 from .results import Array, DomainError
-from .rows import Rows, _add_up, _run
+from .rows import Rows, _run
 from .sides import _Side
+from .tasks import _Survey
 
 
 def _as_rows(eta: Any, weights: Any) -> Rows:
@@ -28,11 +29,12 @@ def _as_rows(eta: Any, weights: Any) -> Rows:
     return Rows(data, weights)
 
 
-def _survey_rows(side: _Side, rows: Rows) -> list[Any]:
-    """The sums of a survey. For a row outside the domain, the error has its `row` and `column`."""
-    outside, examples, sums = zip(*_run(rows, "survey", side))
-    if len(failed := np.concatenate(outside)):
-        example = np.asarray(next(row for row in examples if row is not None)[0], dtype=float)
+def _survey_rows(side: _Side, rows: Rows, of_shares: bool) -> _Survey:
+    """Survey all blocks. For a row outside the domain, the error has its `row` and `column`."""
+    blocks = _run(rows, "survey", side, of_shares)
+    if len(failed := np.concatenate([block.outside for block in blocks])):
+        examples = (block.example[0] for block in blocks if block.example is not None)
+        example = np.asarray(next(examples), dtype=float)
         column = _blame(side, example)
         shown = (
             np.array2string(example, threshold=8)
@@ -47,7 +49,13 @@ def _survey_rows(side: _Side, rows: Rows) -> list[Any]:
             row=int(failed[0]), column=column, values=example, domain=_CONDITIONS["dual"]
         )
         raise error
-    return _add_up(list(sums))
+    return blocks[0]._replace(
+        weight=sum(block.weight for block in blocks),
+        conjugates=sum(block.conjugates for block in blocks),
+        total=sum(block.total for block in blocks),
+        on_boundary=sum(block.on_boundary for block in blocks),
+        least=min(block.least for block in blocks),
+    )
 
 
 def _blame(side: _Side, eta: Array) -> int | None:

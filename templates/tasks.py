@@ -18,23 +18,21 @@ from .projection import _conclude, _search_past_walls
 from .results import _MISSES_DOMAIN, Array
 from .sides import _Side
 from .special import _pairing
+from .zeros import ZeroScale, _least_value, _lifted, _plan_lift
 
 _Block = dict[str, Any]
-_BOUNDARY_PULL = 1e-3
 
 
-class Pull(NamedTuple):
-    """How rows are moved before they are projected. Divergences are from where they were.
+class _Survey(NamedTuple):
+    """What one block holds. ψ is the potential of the data's side, and y is a row."""
 
-    A row on the boundary may have its projection at infinity, so it goes a thousandth of the way
-    to `mean`. If a fit needs more digits than float64 has, every row also goes `share` of the way
-    to the fit with no components, which is `centre` on the flat's side and `image` on the other.
-    """
-
-    mean: Array
-    centre: Array
-    image: Array
-    share: float
+    outside: Array  # The numbers of the rows outside the domain,
+    example: Array  # and the first of them.
+    weight: float
+    conjugates: float  # Σ w ψ(y)
+    total: Array  # Σ w y
+    on_boundary: int
+    least: float
 
 
 def _observed(side: _Side, block: _Block) -> Array:
@@ -51,40 +49,42 @@ def _observed(side: _Side, block: _Block) -> Array:
 
 
 def _targets(side: _Side, block: _Block) -> Array:
-    """The same, pulled a little way in where the projection would be out of reach."""
-    if "pull" not in block:
+    """The same, with any zeros lifted."""
+    if "lift" not in block:
         return _observed(side, block)
     targets = block.get("targets")
     if targets is None:
-        rows, (mean, centre, image, share) = _observed(side, block), block["pull"]
-        targets = rows + _BOUNDARY_PULL * block["on_boundary"][:, None] * (mean - rows)
-        if share:
-            # Mixing with weights 1/Π is the same in every projective chart.
-            odds = share * np.abs(
-                (1.0 + side.alpha * targets @ centre) / (1.0 + side.alpha * image @ centre)
-            )
-            targets += np.asarray(odds / (1.0 + odds))[:, None] * (image - targets)
+        targets = _lifted(_observed(side, block), block["lift"])
         if block["keep"]:
             block["targets"] = targets
     return targets
 
 
-def _survey(side: _Side, block: _Block) -> tuple[Any, ...]:
-    """The rows outside the domain; and the weight, Σ ψ, Σ y and the count on the boundary."""
-    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
+def _survey(side: _Side, block: _Block, of_shares: bool) -> _Survey:
+    rows, weights = _observed(side, block), np.ascontiguousarray(block["weights"])
     conjugate, _, place = map(np.asarray, side.other.apply("extended", rows))
-    block.setdefault("on_boundary", place == 0)
+    block["on_boundary"] = np.count_nonzero(place == 0)
     outside = np.flatnonzero(place < 0)
-    example = np.asarray(block["read"]())[outside[:1]] if len(outside) else None
-    sums = weights.sum(), weights @ conjugate, weights @ rows, np.count_nonzero(place == 0)
-    return outside + block["first"], example, sums
+    return _Survey(
+        outside=outside + block["first"],
+        example=np.asarray(block["read"]())[outside[:1]] if len(outside) else None,
+        weight=weights.sum(),
+        conjugates=weights @ conjugate,
+        total=weights @ rows,
+        on_boundary=block["on_boundary"],
+        least=_least_value(rows if weights.all() else rows[weights > 0], of_shares),
+    )
 
 
-def _pull(side: _Side, block: _Block, *pull: Any) -> tuple[Any, ...]:
-    block.pop("targets", None)
-    if Pull(*pull).share or block["on_boundary"].any():
-        block["pull"] = pull
-    return _survey(side, block)[2]
+def _lift_zeros(
+    side: _Side, block: _Block, scale: tuple[Array, float], of_shares: bool
+) -> tuple[float, Array]:
+    """Lift the zeros from now on. Return Σ w ψ(y) and Σ w y of the lifted rows."""
+    if block["on_boundary"]:
+        block.pop("targets", None)
+        block["lift"] = _plan_lift(side.other, _observed(side, block), ZeroScale(*scale), of_shares)
+    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
+    return weights @ np.asarray(side.other.apply("extended", rows)[0]), weights @ rows
 
 
 def _pairings(side: _Side, block: _Block, point: Array) -> tuple[Any, ...]:
@@ -145,7 +145,7 @@ def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> 
     else:
         found = _search_past_walls(side, rows, frame, _hints(block, k, regauge), _limits())
         block.pop("coordinates", None)
-    if rows is not observed and "pull" in block:
+    if "lift" in block:
         costs = (_pairing(side.alpha, (found.points * y).sum(axis=1)) for y in (observed, rows))
         found = found._replace(value=found.value + next(costs) - next(costs))
     divergence, status = _conclude(side, observed, found)
@@ -155,7 +155,7 @@ def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> 
 
 _TASKS: dict[str, Callable[..., Any]] = {
     "survey": _survey,
-    "pull": _pull,
+    "lift_zeros": _lift_zeros,
     "pairings": _pairings,
     "sample": _sample,
     "sweep": _sweep,

@@ -37,7 +37,7 @@ class FittedFlat(NamedTuple):
 
     origin: Array
     basis: Array
-    pull: tuple[Array, Array, Array, float]
+    zeros: tuple[Array, float]
     subspace: str
 
 
@@ -233,7 +233,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 callback=callback,
             )
         self.geometry_, self._columns = geometry, columns
-        self._flat = FittedFlat(fit.origin, fit.basis, tuple(fit.pull), fit.subspace)
+        self._flat = FittedFlat(fit.origin, fit.basis, tuple(fit.zeros), fit.subspace)
         centre = module.pca_points(np.zeros((1, self.n_components)), fit)
         self.center_, self.components_ = (
             columns.from_eta(centre)[0],

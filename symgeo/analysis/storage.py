@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from symgeo.analysis import version_1
 from symgeo.analysis.columns import Columns, Parts
 from symgeo.analysis.compositional import CompositionalPCA
 from symgeo.analysis.pca import PCA, FittedFlat
@@ -19,14 +20,14 @@ from symgeo.files import StrPath, write_text
 from symgeo.geometry import Geometry
 from symgeo.symbolic.serialization import from_data, to_data
 
-FORMAT, VERSION = "symgeo model", 1
+FORMAT, VERSION = "symgeo model", 2
 
 _KINDS: dict[str, tuple[Any, Any]] = {
     "PCA": (PCA, Columns),
     "CompositionalPCA": (CompositionalPCA, Parts),
 }
 _ARRAYS = ("center_", "components_", "divergences_")
-_SCALARS = ("loss_", "null_loss_", "n_iter_", "converged_")
+_SCALARS = {"loss_": float, "null_loss_": float, "n_iter_": int, "converged_": bool}
 
 
 def save(model: PCA, path: StrPath) -> Path:
@@ -55,13 +56,10 @@ def to_json(model: PCA) -> str:
         "flat": model._flat._asdict(),
         "results": {name: getattr(model, name) for name in (*_SCALARS, *_ARRAYS)},
     }
-    plain = json.loads(json.dumps(content, default=lambda value: value.tolist()))
-    return (
-        json.dumps(
-            {"format": FORMAT, "version": VERSION, "sha256": _checksum(plain), **plain}, indent=1
-        )
-        + "\n"
-    )
+    # JSON has no infinity, so that is written as text.
+    plain = json.loads(json.dumps(content, default=lambda x: x.tolist()), parse_constant=str)
+    header = {"format": FORMAT, "version": VERSION, "sha256": _checksum(plain)}
+    return json.dumps(header | plain, indent=1, allow_nan=False) + "\n"
 
 
 def load(path: StrPath) -> PCA:
@@ -80,12 +78,14 @@ def load(path: StrPath) -> PCA:
             f"{path} has format version {version}, which is newer than the {VERSION} that this "
             "release reads; upgrade symgeo"
         )
-    if version != VERSION or checksum != _checksum(content):
-        raise ModelFileError(f"{path} is damaged: its contents do not match its checksum")
     try:
-        return _restore(content)
-    except (KeyError, TypeError, ValueError, IndexError) as error:
+        if version == 1 and checksum in map(_digest, version_1.spellings(content)):
+            return _restore(version_1.migrated(content))
+        if version == VERSION and checksum == _checksum(content):
+            return _restore(content)
+    except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
         raise ModelFileError(f"{path} is damaged: {error!r}") from None
+    raise ModelFileError(f"{path} is damaged: its contents do not match its checksum")
 
 
 def _restore(content: dict[str, Any]) -> PCA:
@@ -94,22 +94,21 @@ def _restore(content: dict[str, Any]) -> PCA:
     geometry = geometry.at(stored["dimension"]) if stored["dimension"] else geometry
     geometry = geometry.dual if stored["dual"] else geometry
     estimator, kind = _KINDS[content["estimator"]]
-    model = estimator(
-        **{**content["settings"], "geometry": content["settings"]["geometry"] or geometry}
-    )
+    settings = content["settings"]
+    tol = None if settings["tol"] is None else float(settings["tol"])
+    model = estimator(**settings | {"geometry": settings["geometry"] or geometry, "tol": tol})
     fields = {k: tuple(v) if isinstance(v, list) else v for k, v in content["columns"].items()}
     columns, flat, results = kind(**fields), content["flat"], content["results"]
-    origin, basis, mean, centre, image = map(
-        np.array, (flat["origin"], flat["basis"], *flat["pull"][:3])
-    )
+    mean, least = flat["zeros"]
     model.geometry_, model._columns = geometry, columns
     model._flat = FittedFlat(
-        origin,
-        basis.reshape(-1, columns.size),
-        (mean, centre, image, flat["pull"][3]),
-        flat["subspace"],
+        origin=np.array(flat["origin"], float),
+        basis=np.array(flat["basis"], float).reshape(-1, columns.size),
+        zeros=(np.array(mean, float), float(least)),
+        subspace=flat["subspace"],
     )
-    vars(model).update({name: results[name] for name in _SCALARS}, n_features_in_=columns.count)
+    model.n_features_in_ = columns.count
+    vars(model).update({name: read(results[name]) for name, read in _SCALARS.items()})
     vars(model).update({name: np.array(results[name], float) for name in _ARRAYS})
     model.components_ = model.components_.reshape(-1, columns.count)
     if columns.names:
@@ -118,5 +117,9 @@ def _restore(content: dict[str, Any]) -> PCA:
 
 
 def _checksum(content: dict[str, Any]) -> str:
-    """Of the values, so that a file may be reformatted."""
+    """Of the values, so that a file may be reformatted by a tool that writes 1.0 as 1."""
+    return _digest(json.loads(json.dumps(content), parse_int=float))
+
+
+def _digest(content: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

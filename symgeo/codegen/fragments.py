@@ -24,7 +24,7 @@ _PUBLIC = (
 )
 _SOLVERS = (
     *("arguments", "newton", "local", "sides", "implicit", "inversion", "walls", "projection"),
-    *("sweep", "tasks", "rows", "survey", "descent", "centre", "tangent", "subspace"),
+    *("sweep", "zeros", "tasks", "rows", "survey", "descent", "centre", "tangent", "subspace"),
     *("starts", "axes"),
 )
 _LANES = (

@@ -1,0 +1,79 @@
+"""A fit is of the user's rows, and of nothing else."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import symgeo as sg
+
+FIRMS = sg.datasets.grunfeld()
+FIXTURES = Path(__file__).parent / "fixtures"
+SPARSE = np.array(
+    [[0, 3, 1, 1], [900, 0, 40, 60], [0, 900, 30, 70], [850, 0, 100, 50], [0, 950, 35, 15]]
+)
+
+
+def restored(model, X):
+    return model.inverse_transform(model.fit_transform(X))
+
+
+def test_small_counts_beside_a_zero_come_back():
+    X = np.array([[1e3, 5, 200], [3, 0, 300], [2e6, 4, 100], [1.5e6, 9, 0], [0, 8, 150]])
+    model = sg.PCA(3, geometry="poisson")
+    fitted = restored(model, X)
+    assert_allclose(fitted[X > 0], X[X > 0], rtol=1e-9)
+    assert fitted[X == 0].max() < 0.01
+    assert model.divergences_.max() < 0.01
+
+
+@pytest.mark.parametrize("name", ["renyi", "categorical"])
+def test_the_ratios_of_observed_parts_come_back(name):
+    """The first column is the largest, so it is the one that η leaves out, and it has zeros."""
+    X = SPARSE * [3, 1, 1, 1]
+    fitted = restored(sg.CompositionalPCA(3, geometry=name), X)
+    counts = fitted * X[:, -1:] / fitted[:, -1:]
+    assert_allclose(counts[X > 0], X[X > 0], rtol=1e-7)
+    assert fitted[X == 0].max() < 0.002 * fitted[X > 0].min()
+
+
+def test_both_ends_of_a_range_are_lifted_and_nothing_between():
+    X = np.array([[0, 0.3], [1, 0.001], [0.5, 1], [0.2, 0.9]])
+    fitted, between = restored(sg.PCA(2, geometry="bernoulli"), X), X % 1 > 0
+    assert_allclose(fitted[between], X[between], rtol=1e-9)
+    assert_allclose(fitted, X, atol=2e-6)
+
+
+def test_a_zero_in_a_new_row_is_lifted_as_little():
+    model = sg.PCA(2, geometry="poisson").fit([[1e6, 2], [3e6, 5], [4, 9e5]])
+    assert_allclose(model.inverse_transform(model.transform([[0, 3]])), [[0, 3]], atol=0.01)
+
+
+def without_decimal_points(text):
+    """What jq makes of a file."""
+    return json.dumps(
+        json.loads(text, parse_float=lambda x: float(x) if float(x) % 1 else int(float(x)))
+    )
+
+
+def test_a_saved_model_is_strict_json_and_may_be_reformatted(tmp_path):
+    model, X = sg.PCA(1, tol=np.inf), np.array([[1.0, 2], [3, 6], [5, 10]])
+    path = model.fit(X).save(tmp_path / "model.json")
+    json.loads(path.read_text(), parse_constant=pytest.fail)
+    path.write_text(without_decimal_points(path.read_text()))
+    assert sg.load(path).tol == np.inf
+    assert_array_equal(sg.load(path).transform(X), model.transform(X))
+
+
+def test_a_reformatted_model_of_format_1_keeps_its_reconstructions(tmp_path):
+    path = tmp_path / "model.json"
+    path.write_text(without_decimal_points((FIXTURES / "model_v1_replaced.json").read_text()))
+    from_release = [
+        [0.20088895239478, 0.45519852994732, 0.14965662674473, 0.19425589091317],
+        [0.66966524364724, 0.25652843686171, 0.03861642996840, 0.03518988952265],
+    ]
+    model = sg.load(path)
+    for opened in model, sg.load(model.save(tmp_path / "again.json")):
+        assert_allclose(opened.inverse_transform(opened.transform(SPARSE[:2])), from_release)
