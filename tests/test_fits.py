@@ -1,9 +1,12 @@
 """A fit is of the user's rows, and of nothing else."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -14,6 +17,11 @@ FIXTURES = Path(__file__).parent / "fixtures"
 SPARSE = np.array(
     [[0, 3, 1, 1], [900, 0, 40, 60], [0, 900, 30, 70], [850, 0, 100, 50], [0, 950, 35, 15]]
 )
+
+
+def symgeo(*arguments):
+    command = [sys.executable, "-m", "symgeo", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
 def restored(model, X):
@@ -77,3 +85,31 @@ def test_a_reformatted_model_of_format_1_keeps_its_reconstructions(tmp_path):
     model = sg.load(path)
     for opened in model, sg.load(model.save(tmp_path / "again.json")):
         assert_allclose(opened.inverse_transform(opened.transform(SPARSE[:2])), from_release)
+
+
+def test_a_zero_count_is_replaced_by_less_than_one_count():
+    model = sg.CompositionalPCA(3, zeros="replace")
+    fitted = restored(model, SPARSE)
+    assert_allclose(fitted * SPARSE[:, -1:] / fitted[:, -1:], np.maximum(SPARSE, 0.65))
+    assert model.n_zeros_replaced_ == 5
+    # Given as shares, the same rows must not have 0.65 of the whole put in.
+    from_shares = model.inverse_transform(model.transform(SPARSE / SPARSE.sum(1, keepdims=True)))
+    assert_allclose(from_shares[0], fitted[0])
+
+
+def test_replaced_measurements_do_not_depend_on_the_unit_of_a_part(rng):
+    X = rng.lognormal(size=(30, 5)) * (rng.random((30, 5)) > 0.15)
+    first, second = (
+        sg.CompositionalPCA(zeros="replace").fit(table) for table in (X, X * [1, 1e3, 1, 1e-4, 1])
+    )
+    assert first.loss_ == pytest.approx(second.loss_, rel=1e-9)
+    assert_allclose(first.replacements_, 0.65 * np.where(X > 0, X, np.inf).min(axis=0))
+
+
+def test_the_command_says_how_many_zeros_it_replaced(tmp_path):
+    table = tmp_path / "counts.csv"
+    pd.DataFrame(SPARSE, columns=list("abcd")).to_csv(table, index=False)
+    summary = symgeo("pca", table, "-o", tmp_path, "--zeros", "replace", "--json")
+    assert json.loads(summary)["zeros_replaced"] == 5
+    assert "Zeros replaced: 5 of 20" in (tmp_path / "report.html").read_text()
+    assert sg.load(tmp_path / "model.json").n_zeros_replaced_ == 5

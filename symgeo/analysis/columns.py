@@ -14,6 +14,10 @@ from symgeo.geometry import Geometry
 
 Chart = Literal["ratios", "shares"]
 
+# A zero is replaced by this fraction of the least value that could have been recorded. It is the
+# fraction that distorts log-ratio covariances least (Martín-Fernández and others, 2003).
+BELOW_LEAST = 0.65
+
 
 @dataclass(frozen=True)
 class Columns:
@@ -63,12 +67,16 @@ class Parts(Columns):
     Attributes:
         chart: Whether η is the ratios to that part, or the shares of the whole.
         reference: The part that is left out.
-        replacements: For each part, the share that stands in for a zero.
+        replacements: For each part, the value that stands in for a zero, in the part's own unit.
+        replaces_shares: Whether those are shares of the row instead, as in format version 1.
+        replaced: The number of zeros in the training rows that were replaced, if it is known.
     """
 
     chart: Chart = "ratios"
     reference: int = 0
     replacements: tuple[float, ...] | None = None
+    replaces_shares: bool = False
+    replaced: int | None = 0
 
     @property
     def size(self) -> int:
@@ -87,17 +95,26 @@ class Parts(Columns):
                 self.fail(first + empty[0], None, "every column is zero, so it is no composition")
         return values
 
+    def filled(self, block: Any, first: int = 0) -> Array:
+        """A checked block, with its zeros replaced if that was asked for."""
+        values = self.checked(block, first)
+        if self.replacements is None or values.min() > 0:
+            return values
+        if self.replaces_shares:
+            return np.where(values > 0, close(values), self.replacements)
+        # No training value is below its part's least. A new row that has one may be in a smaller
+        # unit, such as shares in place of counts, so its replacements shrink in proportion.
+        relative = values * (BELOW_LEAST / np.array(self.replacements))
+        shrinkage = relative.min(axis=1, keepdims=True, where=values > 0, initial=1.0)
+        return np.where(values > 0, values, shrinkage * self.replacements)
+
     def closed(self, block: Any, first: int = 0) -> Array:
-        """Rows that add up to 1, with zeros replaced if that was asked for."""
-        shares = close(self.checked(block, first))
-        if self.replacements is None:
-            return shares
-        return close(np.where(shares > 0, shares, self.replacements))
+        """The same, scaled so that each row adds up to 1."""
+        return close(self.filled(block, first))
 
     def to_eta(self, block: Any, first: int) -> Array:
         """Check a block of rows, and convert it."""
-        direct = self.chart == "ratios" and self.replacements is None
-        values = self.checked(block, first) if direct else self.closed(block, first)
+        values = self.filled(block, first) if self.chart == "ratios" else self.closed(block, first)
         others = np.delete(values, self.reference, axis=1)
         if self.chart == "shares":
             return others
@@ -119,7 +136,7 @@ class Parts(Columns):
 
 
 ZERO_PROBLEM = (
-    'makes this divergence infinite. Use zeros="replace" to put a small share in its place, '
+    'makes this divergence infinite. Use zeros="replace" to put a small value in its place, '
     'or geometry="renyi", which is finite at zero'
 )
 

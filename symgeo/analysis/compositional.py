@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from symgeo.analysis.blocks import Array, over_blocks
-from symgeo.analysis.columns import Parts, close, composition_chart
+from symgeo.analysis.columns import BELOW_LEAST, Parts, composition_chart
 from symgeo.analysis.pca import PCA
 from symgeo.errors import DataError, InputError
 from symgeo.geometry import Geometry
 
-# A zero is replaced by this fraction of the least share that its part has in any row.
-_BELOW_LEAST = 0.65
+
+class _PartSummary(NamedTuple):
+    """Of one block of rows."""
+
+    least: Array  # For each part, its least value above zero.
+    are_counts: bool
+    zeros: int
 
 
 class CompositionalPCA(PCA):
@@ -27,8 +32,8 @@ class CompositionalPCA(PCA):
         geometry: "dirichlet", "renyi", "categorical", "diversity", or any `Geometry` that treats
             all parts alike. With "dirichlet", no result depends on the unit of a part.
         zeros: With "error", a zero is refused unless the divergence is finite there, as with
-            "renyi" and "categorical". "replace" puts in its place 0.65 of the least share that
-            the part has in the training rows, and scales the row back to 1.
+            "renyi" and "categorical". "replace" puts in its place 0.65 if all training values
+            are whole numbers, and otherwise 0.65 of the part's least training value.
 
     The other arguments, and the attributes, are those of `PCA`.
     """
@@ -60,9 +65,14 @@ class CompositionalPCA(PCA):
 
     @property
     def replacements_(self) -> Array | None:
-        """For each part, the share that stands in for a zero, if zeros are replaced."""
-        shares = getattr(self._columns, "replacements", None)
-        return None if shares is None else np.array(shares)
+        """For each part, the value that stands in for a zero, if zeros are replaced."""
+        values = getattr(self._columns, "replacements", None)
+        return None if values is None else np.array(values)
+
+    @property
+    def n_zeros_replaced_(self) -> int | None:
+        """How many zeros of the training rows were replaced. None if an old file does not say."""
+        return getattr(self._columns, "replaced", 0)
 
     def _needs_positive_data(self) -> bool:
         return True
@@ -80,25 +90,37 @@ class CompositionalPCA(PCA):
             )
         parts = Parts(table.shape[1], self._names, chart)
         if self.zeros == "replace":
-            parts = replace(parts, replacements=replacement_shares(parts, table, weights))
+            parts = with_replacements(parts, table, weights)
         return replace(parts, reference=_steadiest_part(parts, table))
 
 
-def replacement_shares(parts: Parts, table: Any, weights: Array | None = None) -> tuple[float, ...]:
-    """For each part, a share just below the least that it has."""
+def with_replacements(parts: Parts, table: Any, weights: Array | None = None) -> Parts:
+    """Choose for each part a value below the least that could have been recorded."""
 
-    def least(block: Any, first: int) -> Array:
-        shares = close(parts.checked(block, first))
-        counted = True if weights is None else weights[first : first + len(shares), None] > 0
-        return shares.min(axis=0, where=(shares > 0) & counted, initial=np.inf)
+    def summarise(block: Any, first: int) -> _PartSummary:
+        values = parts.checked(block, first)
+        if weights is not None:
+            values = values[weights[first : first + len(values)] > 0]
+        return _PartSummary(
+            least=values.min(axis=0, where=values > 0, initial=np.inf),
+            are_counts=bool((values == np.round(values)).all()),
+            zeros=values.size - int(np.count_nonzero(values)),
+        )
 
-    lowest = np.min(over_blocks(table, least), axis=0)
+    blocks = over_blocks(table, summarise)
+    lowest = np.min([block.least for block in blocks], axis=0)
     if len(absent := np.flatnonzero(np.isinf(lowest))):
         raise DataError(
             f"{parts.label(absent[0])} is zero in every row, so it has no least value to go "
             'below. Drop it, or use geometry="renyi"'
         )
-    return tuple((_BELOW_LEAST * lowest).tolist())
+    if all(block.are_counts for block in blocks):
+        lowest = np.ones(parts.count)
+    return replace(
+        parts,
+        replacements=tuple((BELOW_LEAST * lowest).tolist()),
+        replaced=sum(block.zeros for block in blocks),
+    )
 
 
 def _steadiest_part(parts: Parts, table: Any) -> int:

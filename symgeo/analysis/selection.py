@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from sklearn.base import clone
 
 from symgeo.analysis.blocks import Array, dense
 from symgeo.analysis.columns import Parts
-from symgeo.analysis.compositional import CompositionalPCA, replacement_shares
+from symgeo.analysis.compositional import CompositionalPCA, with_replacements
 from symgeo.analysis.pca import PCA
 from symgeo.errors import InputError
 
@@ -82,8 +81,7 @@ class LogRatioPCA:
         # A part that is absent from every row has no log-ratio, and is given a negligible share.
         self._present = np.asarray(values.any(axis=0))
         values = values[:, self._present]
-        parts = Parts(values.shape[1])
-        logs = np.log(replace(parts, replacements=replacement_shares(parts, values)).closed(values))
+        logs = np.log(with_replacements(Parts(values.shape[1]), values).closed(values))
         logs -= logs.mean(axis=1, keepdims=True)
         self.weights = np.ones(len(logs)) * (
             1.0 if sample_weight is None else np.asarray(sample_weight)

@@ -33,4 +33,6 @@ def migrated(content: dict[str, Any]) -> dict[str, Any]:
     mean = flat.pop("pull")[0]
     # The least training value was not kept. The least mean of a column stands in for it.
     flat["zeros"] = mean, np.abs(mean).min(where=np.not_equal(mean, 0), initial=1.0)
+    if columns.get("replacements"):
+        columns |= {"replaces_shares": True, "replaced": None}
     return content | {"flat": flat, "columns": columns}
