@@ -19,6 +19,8 @@ from .sides import _Side, _side
 
 
 def _real(name: str, value: Any) -> Array:
+    if _has_masked_cells(value):
+        raise DomainError(f"{name} has masked cells, whose hidden values are not data")
     try:
         array = value if hasattr(value, "aval") else np.asarray(value)
     except (TypeError, ValueError) as error:
@@ -31,6 +33,11 @@ def _real(name: str, value: Any) -> Array:
         return xp.asarray(array.astype(_float().dtype, copy=False))
     except (TypeError, ValueError) as error:
         raise DomainError(f"{name} must hold real numbers: {error}") from None
+
+
+def _has_masked_cells(value: Any) -> bool:
+    # Looking at the type first spares other callers the import of numpy.ma.
+    return hasattr(type(value), "filled") and np.ma.is_masked(value)
 
 
 def _bind(size: int, given: dict[str, Any], dual: bool = False) -> _Side:

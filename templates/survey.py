@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .arguments import _listing, _points
+from .arguments import _has_masked_cells, _listing, _points
 from .formulas import _CONDITIONS
 from .results import Array, DomainError
 from .rows import Rows, _run
@@ -17,7 +17,7 @@ def _as_rows(eta: Any, weights: Any) -> Rows:
         return eta
     data = (
         eta
-        if isinstance(eta, np.ndarray) and eta.dtype.kind in "fiu"
+        if isinstance(eta, np.ndarray) and eta.dtype.kind in "fiu" and not _has_masked_cells(eta)
         else np.asarray(_points("eta", eta))
     )
     if data.ndim != 2 or not data.size:

@@ -5,8 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dask.array as da
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -113,3 +115,54 @@ def test_the_command_says_how_many_zeros_it_replaced(tmp_path):
     assert json.loads(summary)["zeros_replaced"] == 5
     assert "Zeros replaced: 5 of 20" in (tmp_path / "report.html").read_text()
     assert sg.load(tmp_path / "model.json").n_zeros_replaced_ == 5
+
+
+VALUES = FIRMS.to_numpy()[:8, :3]
+MASKED = np.ma.array(VALUES, mask=np.arange(24).reshape(8, 3) == 2)
+DAYS = np.arange("2024-03-01", "2024-03-09", dtype="datetime64[D]")
+NOT_DATA = {
+    "masked": lambda: MASKED,
+    "masked rows": lambda: list(MASKED),
+    "masked in Dask": lambda: da.from_array(MASKED, 4),
+    "digits as text": lambda: [[a, b, str(c)] for a, b, c in VALUES],
+    **{
+        f"{library.__name__} {kind}": lambda library=library, column=column: library.DataFrame(
+            {"a": VALUES[:, 0], "b": VALUES[:, 1], "2": column}
+        )
+        for library in (pd, pl)
+        for kind, column in {
+            "dates": DAYS.astype("datetime64[ms]"),
+            "durations": (DAYS - DAYS[0] + 1).astype("timedelta64[ms]"),
+            "digits as text": list("12345678"),
+        }.items()
+    },
+}
+
+
+@pytest.mark.parametrize("kind", NOT_DATA)
+def test_what_is_not_data_is_never_fitted(kind):
+    with pytest.raises(sg.DataError, match=r"row 0, column '?2"):
+        sg.PCA(1).fit(NOT_DATA[kind]())
+
+
+def test_a_module_refuses_masked_cells():
+    module = sg.catalog.by_name("gaussian").compile("numpy")
+    for call in module.to_dual, lambda rows: module.fit_pca(rows, 1):
+        with pytest.raises(sg.DomainError, match="masked"):
+            call(MASKED)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [[2, 0, 1], [0.5, "b", 7], pd.MultiIndex.from_product([["a"], range(3)]), DAYS[:3]],
+    ids=["integers", "mixed", "tuples", "dates"],
+)
+def test_labels_of_any_type_match_by_name(labels, tmp_path):
+    frame = pd.DataFrame(VALUES, columns=labels)
+    model = sg.CompositionalPCA(1)
+    scores = model.fit_transform(frame)
+    for fitted in model, sg.load(model.save(tmp_path / "model.json")):
+        assert_allclose(fitted.transform(frame.iloc[:, ::-1]), scores)
+        assert_allclose(fitted.transform(VALUES), scores)
+        with pytest.raises(sg.DataError, match="lacks columns"):
+            fitted.transform(frame.set_axis([10, 11, 12], axis=1))

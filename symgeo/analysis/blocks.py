@@ -26,7 +26,9 @@ def is_dask(table: Any) -> bool:
 
 
 def dense(block: Any) -> Array:
-    """One block as an array of float64."""
+    """One block as an array of float64, with NaN in any masked cell."""
+    if np.ma.is_masked(block):
+        return np.ma.filled(block.astype(float), np.nan)
     return np.asarray(block.toarray() if sparse.issparse(block) else block, dtype=float)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal, NoReturn
 
@@ -21,10 +21,16 @@ BELOW_LEAST = 0.65
 
 @dataclass(frozen=True)
 class Columns:
-    """Columns that are η as they stand."""
+    """Columns that are η as they stand.
+
+    Attributes:
+        names: The labels of a data frame's columns, as text.
+        named_by_text: Whether they were text already, as scikit-learn's feature names must be.
+    """
 
     count: int
     names: tuple[str, ...] | None = None
+    named_by_text: bool = field(default=True, kw_only=True)
 
     @property
     def size(self) -> int:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symgeo.analysis.blocks import Array, over_blocks
-from symgeo.analysis.columns import BELOW_LEAST, Parts, composition_chart
+from symgeo.analysis.columns import BELOW_LEAST, Columns, Parts, composition_chart
 from symgeo.analysis.pca import PCA
 from symgeo.errors import DataError, InputError
 from symgeo.geometry import Geometry
@@ -77,7 +77,9 @@ class CompositionalPCA(PCA):
     def _needs_positive_data(self) -> bool:
         return True
 
-    def _describe_columns(self, geometry: Geometry, table: Any, weights: Array | None) -> Parts:
+    def _describe_columns(
+        self, plain: Columns, geometry: Geometry, table: Any, weights: Array | None
+    ) -> Parts:
         if self.zeros not in ("error", "replace"):
             raise InputError(f'zeros must be "error" or "replace", not {self.zeros!r}')
         if table.shape[1] < 2:
@@ -88,7 +90,7 @@ class CompositionalPCA(PCA):
                 "this geometry does not treat all the parts of a composition alike. "
                 "Use PCA, whose rows are η as they stand"
             )
-        parts = Parts(table.shape[1], self._names, chart)
+        parts = Parts(plain.count, plain.names, chart, named_by_text=plain.named_by_text)
         if self.zeros == "replace":
             parts = with_replacements(parts, table, weights)
         return replace(parts, reference=_steadiest_part(parts, table))

@@ -19,11 +19,11 @@ from threadpoolctl import ThreadpoolController
 from symgeo import catalog
 from symgeo.analysis.blocks import Array, is_dask, row_source
 from symgeo.analysis.columns import Columns
+from symgeo.analysis.frames import column_labels, column_names, only_numbers, with_columns
 from symgeo.analysis.validation import (
     as_data_error,
     checked_weights,
     naming_cells,
-    refuse_text,
     seed_from,
 )
 from symgeo.codegen.auto import choose_backend
@@ -145,7 +145,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """The points of the flat that have these scores, in the user's columns."""
         check_is_fitted(self)
         with as_data_error():
-            scores = check_array(X, ensure_min_features=0)
+            scores = check_array(only_numbers(X), ensure_min_features=0)
         module = self.geometry_.compile(self._backend_for(len(scores) * self.n_features_in_ // 100))
         return self._columns.from_eta(module.pca_points(scores, self._flat))
 
@@ -198,19 +198,19 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             raise InputError(f"a fit needs numbers, but the geometry leaves {names} symbolic")
         return geometry
 
-    def _describe_columns(self, geometry: Geometry, table: Any, weights: Array | None) -> Columns:
-        return Columns(table.shape[1], self._names)
-
-    @property
-    def _names(self) -> tuple[str, ...] | None:
-        return tuple(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
+    def _describe_columns(
+        self, plain: Columns, geometry: Geometry, table: Any, weights: Array | None
+    ) -> Columns:
+        return plain
 
     def _fit(self, X: Any, sample_weight: Any, callback: Any) -> Array:
         if hasattr(self, "loss_"):
             del self.loss_  # A fit that fails must not leave the last one half standing.
         geometry, table = self._chosen_geometry(), self._table(X, reset=True)
         weights = checked_weights(sample_weight, table.shape[0])
-        columns = self._describe_columns(geometry, table, weights)
+        named_by_text = hasattr(self, "feature_names_in_")
+        plain = Columns(table.shape[1], column_names(X), named_by_text=named_by_text)
+        columns = self._describe_columns(plain, geometry, table, weights)
         if not (
             isinstance(self.n_components, numbers.Integral)
             and 0 <= self.n_components <= columns.size
@@ -271,15 +271,12 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _table(self, X: Any, reset: bool) -> Any:
         """Check the shape and the names. Values are checked block by block, with no copy made."""
-        if (
-            not reset
-            and self._names
-            and all(isinstance(c, str) for c in getattr(X, "columns", [0]))
-        ):
-            if missing := [name for name in self._names if name not in X.columns]:
-                raise DataError(f"the table lacks columns that the model was fitted on: {missing}")
-            X = X[list(self._names)]
-        refuse_text(X)
+        X = only_numbers(X if reset else with_columns(X, self._columns.names))
+        if not all(isinstance(label, str) for label in column_labels(X) or ()):
+            # scikit-learn refuses labels of mixed types, and knows only those that are text.
+            X = X.set_axis(self._known_labels(X.shape[1], reset), axis=1)
+        elif not reset and not self._columns.named_by_text and self._columns.names:
+            X = np.asarray(X) if column_labels(X) else X
         with as_data_error():
             if not is_dask(X):
                 return validate_data(
@@ -287,9 +284,14 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 )
             if X.ndim != 2:
                 raise DataError(f"expected a table with rows and columns, not shape {X.shape}")
+            if X.dtype.kind not in "biuf":
+                raise DataError(f"expected a table of numbers, not of type {X.dtype}")
             known = X.compute_chunk_sizes() if np.isnan(X.shape).any() else X
             validate_data(self, known, reset=reset, skip_check_array=True)
             return known.rechunk({0: tuple(filter(None, known.chunks[0])), 1: -1})
+
+    def _known_labels(self, count: int, reset: bool) -> Any:
+        return range(count) if reset else getattr(self, "feature_names_in_", range(count))
 
     def _backend_for(self, entries: int) -> str:
         return choose_backend(entries, "fit_pca") if self.backend == "auto" else self.backend

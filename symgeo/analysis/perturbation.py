@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from scipy import optimize, special
 
 from symgeo import catalog
-from symgeo.analysis.blocks import Array
+from symgeo.analysis.blocks import Array, dense
+from symgeo.analysis.frames import only_numbers
 from symgeo.analysis.columns import Parts
 from symgeo.errors import DataError, InputError
 
@@ -81,7 +82,7 @@ class DirichletPerturbation:
 
 
 def _compositions(rows: ArrayLike) -> Array:
-    values = np.atleast_2d(np.asarray(rows, dtype=float))
+    values = np.atleast_2d(dense(only_numbers(rows)))
     if values.ndim != 2 or values.shape[1] < 2:
         raise DataError(f"expected rows of at least two parts, not shape {values.shape}")
     parts = Parts(values.shape[1])

@@ -111,7 +111,7 @@ def _restore(content: dict[str, Any]) -> PCA:
     vars(model).update({name: read(results[name]) for name, read in _SCALARS.items()})
     vars(model).update({name: np.array(results[name], float) for name in _ARRAYS})
     model.components_ = model.components_.reshape(-1, columns.count)
-    if columns.names:
+    if columns.names and columns.named_by_text:
         model.feature_names_in_ = np.array(columns.names, dtype=object)
     return model
 

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from symgeo.analysis.blocks import Array
+from symgeo.analysis.blocks import Array, dense
 from symgeo.analysis.columns import Columns
 from symgeo.errors import DataError, DomainError, InputError
 
@@ -18,7 +17,7 @@ def checked_weights(sample_weight: Any, count: int) -> Array | None:
     """One finite weight for each row, or None."""
     if sample_weight is None:
         return None
-    weights = np.asarray(sample_weight, dtype=float)
+    weights = dense(sample_weight)
     weights = np.full(count, weights) if weights.ndim == 0 else weights
     if weights.shape != (count,):
         raise DataError(f"sample_weight must have shape ({count},), not {weights.shape}")
@@ -27,16 +26,6 @@ def checked_weights(sample_weight: Any, count: int) -> Array | None:
             "sample_weight must be finite and not negative, and the weights cannot all be zero"
         )
     return weights
-
-
-def refuse_text(table: Any) -> None:
-    """Name the first cell of a data frame that is not a number."""
-    if isinstance(table, pd.DataFrame):
-        for name, column in table.select_dtypes(exclude=["number", "bool"]).items():
-            words = pd.to_numeric(column, errors="coerce").isna() & column.notna()
-            if words.any():
-                row = int(words.argmax())
-                raise DataError.at(row, f"column {name!r}", f"{column.iloc[row]!r} is not a number")
 
 
 def seed_from(random_state: Any) -> int:

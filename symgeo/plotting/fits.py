@@ -8,6 +8,7 @@ import numpy as np
 
 from symgeo.analysis.blocks import Array, dense
 from symgeo.analysis.columns import Parts
+from symgeo.analysis.frames import only_numbers, with_columns
 from symgeo.analysis.pca import PCA
 from symgeo.analysis.selection import LogRatioPCA
 from symgeo.errors import InputError
@@ -44,7 +45,7 @@ def fit(
             "this picture needs two coordinates or three parts, and log_ratio needs parts"
         )
     canvas = Canvas(model.geometry_, space or ("ternary" if parts else "eta"), ax, parts)
-    table = X[list(columns.names)] if columns.names and hasattr(X, "columns") else X
+    table = only_numbers(with_columns(X, columns.names))
     observed = columns.to_eta(table, 0)
     canvas.dots(observed, "eta", label="data", s=16)
     if model.n_components == 1:
