@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arguments import _bind, _listing, _require
+from .arguments import _bind, _listing, _points, _require
 from .axes import _canonical, _image_of_basis, _slope
 from .centre import _centre
 from .descent import _Descent
@@ -15,8 +15,8 @@ from .numpy_backend import _on_host
 from .results import _MISSES_DOMAIN, _REMEDIES, Array, ConvergenceError, DomainError
 from .rows import Rows, _add_up, _locate_rows, _run
 from .sides import _Side
-from .starts import _best_start
-from .subspace import _SubspaceLoss
+from .starts import _best_start, _frames, _grown, _Race, _require_enough_rows, _sample_rows
+from .subspace import _SubspaceLoss, _Totals
 from .survey import _as_rows, _survey_rows
 from .zeros import ZeroScale, _holds_shares
 
@@ -71,6 +71,7 @@ def fit_pca(
     tol: float | None = None,
     max_iter: int = _MAX_ITER,
     seed: int = 0,
+    start: ArrayLike | None = None,
     callback: Callable[[int, float], None] | None = None,
     **parameters: Any,
 ) -> PCAFit:
@@ -86,6 +87,8 @@ def fit_pca(
             that is 1e-20 up to 20,000 entries, 1e-13 up to 500,000, and 1e-10 beyond.
         max_iter: The most steps of the flat.
         seed: For the starts. The same seed gives the same fit.
+        start: The origin and basis, as rows, of a flat of no more than `n_components` dimensions.
+            It is grown to that size and takes the place of the starts, so the fit is no worse.
         callback: Called with the number and the objective of each step, of every start.
     """
     with _on_host():
@@ -105,13 +108,23 @@ def fit_pca(
         centre = _centre(side, rows, weight, conjugates, total / weight)
         image = np.asarray(side.apply("map", centre[None])[0])[0]
         frame, steps = centre[None], 0
-        null_loss = _weighted(*_locate_rows(side, rows, frame, None)[1::2])
+        _, remoteness, _, shares = _locate_rows(side, rows, frame, None)
+        null_loss = _weighted(remoteness, shares)
+        totals = _Totals(weight, conjugates, null_loss / weight)
         if k:
-            frame, steps = _best_start(side, rows, centre, k, n_init, max_iter, seed, callback)
+            sample = _sample_rows(side, rows, k, remoteness, shares)
+            _require_enough_rows(sample, k, remoteness)
+            frames = _frames(side, centre, sample, k, seed)
+            if start is None:
+                race = _Race(n_init, max_iter, callback)
+                frame, steps = _best_start(side, sample, frames, race, totals.unit)
+            else:
+                frame = _grown(side, _frame(side, start, k), next(frames))
+        del remoteness, shares  # A large fit has no memory to spare for them.
         attempts: list[PCAFit] = []
         for _ in range(_ATTEMPTS):
             frame, regauge, history, converged = _improve(
-                side, rows, (weight, conjugates), frame, tol, max_iter - steps, callback
+                side, rows, totals, frame, tol, max_iter - steps, callback
             )
             coordinates, divergences, status, shares = _locate_rows(side, rows, frame, regauge)
             final, coordinates, scores = _canonical(side, frame, image, coordinates, shares)
@@ -137,18 +150,26 @@ def fit_pca(
     return min(reversed(attempts), key=lambda attempt: attempt.loss)
 
 
+def _frame(side: _Side, start: ArrayLike, k: int) -> Array:
+    frame = np.asarray(_points("start", start, side.size))
+    if frame.ndim != 2 or not 1 <= len(frame) <= k + 1:
+        raise DomainError(f"start must have 1 to {k + 1} rows, not the shape {frame.shape}")
+    _require(side.apply("map", frame[:1])[1], side, "the origin of start", frame[:1], (1,))
+    return frame
+
+
 def _weighted(divergences: Array, weights: Array) -> float:
     """The loss. A row with no weight adds nothing, even if it is infinitely far away."""
     return float(weights @ np.where(weights > 0, divergences, 0.0))
 
 
 def _improve(
-    side: _Side, rows: Rows, totals: tuple[float, float], frame: Array, *settings: Any
+    side: _Side, rows: Rows, totals: _Totals, frame: Array, *settings: Any
 ) -> tuple[Array, Array | None, list[float], bool]:
     """Descend on all the rows. Return the frame, the map to its coordinates, and how it went."""
     if len(frame) - 1 in (0, side.size):
         return frame, None, [], True
-    loss = _SubspaceLoss(side, rows, *totals, frame)
+    loss = _SubspaceLoss(side, rows, totals, frame)
     descent = _Descent(loss, loss.start)
     descent.run(*settings)
     if descent.level is None:

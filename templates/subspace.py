@@ -5,6 +5,7 @@ part of the metric makes a few directions much softer or stiffer than that, and 
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,17 @@ from .rows import Rows, _add_up, _run
 from .sides import _Side
 from .special import _epsilon
 from .tangent import _apex, _reach, _Tangent
+
+# Before any gain is known, a row is projected to this share of a typical divergence.
+_FIRST_TOLERANCE = 1e-7
+
+
+class _Totals(NamedTuple):
+    """What the loss needs to know of its rows."""
+
+    weight: float
+    conjugates: float  # Σ w ψ(y)
+    unit: float  # The mean divergence from the centre, against which tolerances are set.
 
 
 class _SubspaceLoss:
@@ -28,10 +40,8 @@ class _SubspaceLoss:
         frame: The best flat so far, as an origin amid the fitted points and a basis.
     """
 
-    def __init__(
-        self, side: _Side, rows: Rows, weight: float, conjugates: float, frame: Array
-    ) -> None:
-        self._side, self._rows, self._weight, self._conjugates = side, rows, weight, conjugates
+    def __init__(self, side: _Side, rows: Rows, totals: _Totals, frame: Array) -> None:
+        self._side, self._rows, self._totals = side, rows, totals
         apex, self._first = _apex(side, frame[0]), np.eye(len(frame))[:, :1]
         self._radiates, self._apex = apex is not None, np.zeros(side.size) if apex is None else apex
         self.frame, self.start = frame, np.hstack([self._first, frame - self._first * self._apex])
@@ -55,7 +65,8 @@ class _SubspaceLoss:
         if not tangent.exists:
             return None
         # A row's last Newton step squares its error, so rows can stop early while gains are large.
-        tolerance = min(gain, self._scale) / self._weight if gain < _INF else 1e-6
+        tolerance = min(gain, self._scale) / self._totals.weight
+        tolerance = tolerance if gain < _INF else _FIRST_TOLERANCE * self._totals.unit
         # What error is left reaches the flat's step magnified by the softest direction.
         tolerance *= min(tangent.stiffness.min(), 1.0)
         limits = _limits(200)._replace(decrement=tolerance, stride=1e30, unhinted=tangent.value)
@@ -64,7 +75,7 @@ class _SubspaceLoss:
         regauge = None if self._swept_gauge is None else self._swept_gauge @ back
         results = _run(self._rows, "sweep", side, frame, regauge, slope, limits)
         (value, magnitude), gradient, packed, missed, mean, moments = _add_up(results)
-        self._swept_gauge, loss = gauge, float(value - self._conjugates)
+        self._swept_gauge, loss = gauge, float(value - self._totals.conjugates)
         if missed or not np.isfinite(loss + packed.sum() + gradient.sum()):
             return None
         noise, ray = 4.0 * _epsilon() * float(magnitude), frame[0] - self._apex
@@ -92,7 +103,7 @@ class _SubspaceLoss:
         self, tangent: _Tangent, sums: tuple[Array, ...], ray: Array, back: Array
     ) -> Callable[[Array], Array]:
         gradient, packed, moments = sums
-        inverses = _inverse(np.dstack([packed[self._places], moments]))
+        inverses = _inverse(np.dstack([packed[self._places], moments]), self._totals.unit)
         inverses, soft = inverses[..., :-1], inverses[..., -1]
         # Where a curvature has all but underflowed, Newton's step for that column is far too long.
         gains = (gradient * np.einsum("abj,bj->aj", inverses, gradient)).sum(axis=0)
@@ -115,10 +126,13 @@ class _SubspaceLoss:
         return precondition
 
 
-def _inverse(blocks: Array) -> Array:
-    """Invert positive blocks, shape (k, k, d), in place. An unused component makes one singular."""
+def _inverse(blocks: Array, unit: float) -> Array:
+    """Invert positive blocks, shape (k, k, d), in place. An unused component makes one singular.
+
+    A squared coordinate is of the size of a divergence, `unit`.
+    """
     diagonal = np.einsum("aaj->aj", blocks)
-    ridge = 1e-11 * diagonal + 1e-20 * diagonal[0] + 1e-200
+    ridge = 1e-11 * diagonal + min(unit, 1.0) * (1e-20 * diagonal[0] + 1e-200) + 1e-300
     diagonal += ridge
     for a, least in enumerate(ridge):
         pivot, column = 1.0 / np.maximum(blocks[a, a], least), blocks[a].copy()

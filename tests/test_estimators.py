@@ -170,9 +170,7 @@ def test_other_bad_data():
         sg.PCA(geometry=sg.Geometry("sum(theta^2)", alpha=0)).fit(FIRMS)
 
 
-@pytest.mark.parametrize(
-    "X", [FIRMS[:3], FIRMS.iloc[[0, 0, 0]], FIRMS.assign(IBM=1.0), FIRMS[:1]], ids=len
-)
+@pytest.mark.parametrize("X", [FIRMS[:4], FIRMS.assign(IBM=1.0)], ids=len)
 def test_degenerate_tables_have_finite_fits(X):
     assert np.isfinite(sg.CompositionalPCA(3).fit_transform(X)).all()
 

@@ -10,9 +10,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import optimize, special
+from threadpoolctl import threadpool_info
 
 import symgeo as sg
+from symgeo import plotting
+from symgeo.analysis.threads import one_blas_thread
 
 FIRMS = sg.datasets.grunfeld()
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -166,3 +171,92 @@ def test_labels_of_any_type_match_by_name(labels, tmp_path):
         assert_allclose(fitted.transform(VALUES), scores)
         with pytest.raises(sg.DataError, match="lacks columns"):
             fitted.transform(frame.set_axis([10, 11, 12], axis=1))
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1e-20, 1e20])
+def test_a_fit_of_counts_does_not_depend_on_their_scale(scale, rng):
+    X = rng.poisson(np.exp(rng.normal(size=(40, 3)) @ rng.normal(size=(3, 6)) / 2))
+    model = sg.PCA(2, geometry="poisson")
+    assert model.fit(X * scale).explained_divergence_ == pytest.approx(
+        model.fit(X).explained_divergence_, rel=1e-9
+    )
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("name", ["dirichlet", "renyi", "bernoulli"])
+def test_the_order_of_rows_and_columns_changes_nothing(name, rng):
+    X = rng.dirichlet([0.2] * 8, 40)
+    X = X > 0.05 if name == "bernoulli" else X
+    rows, columns = rng.permutation(40), rng.permutation(8)
+    kind = sg.PCA if name == "bernoulli" else sg.CompositionalPCA
+    first, second = (kind(geometry=name, n_init=3, max_iter=25) for _ in range(2))
+    scores = first.fit_transform(X)
+    assert_array_equal(second.fit_transform(X[rows][:, columns]), scores[rows])
+    assert first.loss_ == second.loss_
+    assert_allclose(second.components_, first.components_[:, columns], atol=1e-9)
+
+
+def test_a_module_starts_alike_from_any_order(rng):
+    module, X = sg.catalog.by_name("gamma").compile("numpy"), rng.gamma(1, size=(30, 5))
+    first, second = (module.fit_pca(Y, 2, max_iter=2) for Y in (X, X[::-1, ::-1]))
+    assert first.loss == pytest.approx(second.loss, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    "X", [FIRMS[:3], FIRMS.iloc[[0] * 9], FIRMS.iloc[[0, 1, 2] * 3] * np.c_[1:10]]
+)
+def test_a_k_that_the_rows_cannot_support_is_refused(X):
+    with pytest.raises(sg.InputError, match="needs 4 distinct rows"):
+        sg.CompositionalPCA(3).fit(X)
+
+
+def test_a_fit_that_is_grown_from_a_smaller_one_is_no_worse(rng):
+    module, X = sg.catalog.by_name("gamma").compile("numpy"), rng.gamma(0.3, size=(30, 5))
+    smaller = module.fit_pca(X, 2)
+    grown = module.fit_pca(X, 3, start=[smaller.origin, *smaller.basis], max_iter=1)
+    assert grown.loss <= smaller.loss
+
+
+def test_the_loss_by_k_never_rises(monkeypatch):
+    def unlucky_at_3(model, X, weights, callback, containing=None):
+        scores = fit(model, X, weights, callback, containing)
+        model.loss_ *= 1 + 9 * (model.n_components == 3 and containing is None)
+        return scores
+
+    fit = sg.PCA._fit
+    monkeypatch.setattr(sg.PCA, "_fit", unlucky_at_3)
+    assert sg.choose_components(FIRMS, 3).loc[3, "loss"] == pytest.approx(0.06942528)
+
+
+def test_log_ratio_pca_is_projected_by_the_divergence_that_judges_it(rng):
+    logs = np.log(rng.dirichlet([0.7] * 5, 12))
+    centred = logs - logs.mean(axis=0) - logs.mean(axis=1, keepdims=True) + logs.mean()
+    axes = np.linalg.svd(centred)[2][:2]
+
+    def divergence(scores, row):
+        log_ratios = row - scores @ axes
+        return special.logsumexp(log_ratios, b=1 / 5) - log_ratios.mean()
+
+    expected = sum(optimize.minimize(divergence, [0, 0], row).fun for row in centred)
+    table = sg.choose_components(np.exp(logs), 2, sg.CompositionalPCA(n_init=1))
+    assert table.loc[2, "log_ratio_loss"] == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize("name", ["poisson", "categorical"])
+def test_a_biplot_names_the_columns_that_separate_the_samples(name, rng):
+    a, b = rng.normal(size=(2, 80))
+    means = {"abundant": 1e5 * np.exp(rng.normal(size=80) / 300), "rare": 0.05, "plain": 3e4}
+    means |= {"first": 50 * np.exp(a), "second": 50 * np.exp(b)}
+    X = pd.DataFrame({column: rng.poisson(mean, 80) for column, mean in means.items()})
+    model = (sg.PCA if name == "poisson" else sg.CompositionalPCA)(geometry=name, n_init=1).fit(X)
+    ax = plotting.biplot(model, X, arrows=2, ax=Figure().add_subplot())
+    assert {text.get_text() for text in ax.texts} - {""} == {"first", "second"}
+
+
+def test_fits_that_overlap_leave_blas_as_it_was():
+    before, first, second = threadpool_info(), one_blas_thread(True), one_blas_thread(True)
+    first.__enter__()
+    second.__enter__()
+    first.__exit__(None, None, None)
+    second.__exit__(None, None, None)
+    assert threadpool_info() == before

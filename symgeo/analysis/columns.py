@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal, NoReturn, Self
 
 import numpy as np
 
@@ -50,6 +50,14 @@ class Columns:
     def axes(self, centre: Array, changes: Array) -> Array:
         """Changes of η at the centre, in terms of the user's columns."""
         return changes
+
+    def reordered(self, order: Array) -> Self:
+        """The description of `table[:, order]`."""
+        return replace(self, names=self.names and tuple(self.names[j] for j in order))
+
+    def eta_order(self, order: Array) -> Array:
+        """The order that the coordinates of η take when the columns take this one."""
+        return order
 
     def label(self, column: int) -> str:
         """How an error names a column."""
@@ -139,6 +147,19 @@ class Parts(Columns):
         rest = 0.0 if self.chart == "ratios" else -changes.sum(axis=1) / (1.0 - centre.sum())
         logs = np.insert(changes / centre, self.reference, rest, axis=1)
         return logs - logs.mean(axis=1, keepdims=True)
+
+    def reordered(self, order: Array) -> Self:
+        """The description of `table[:, order]`."""
+        return replace(
+            super().reordered(order),
+            reference=int(np.flatnonzero(order == self.reference)[0]),
+            replacements=self.replacements and tuple(self.replacements[j] for j in order),
+        )
+
+    def eta_order(self, order: Array) -> Array:
+        """The order that the coordinates of η take when the parts take this one."""
+        kept = order[order != self.reference]
+        return kept - (kept > self.reference)
 
 
 ZERO_PROBLEM = (

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import numbers
 import warnings
 from collections.abc import Callable
@@ -14,12 +13,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
-from threadpoolctl import ThreadpoolController
 
 from symgeo import catalog
-from symgeo.analysis.blocks import Array, is_dask, row_source
+from symgeo.analysis.blocks import Array, dense, is_dask, row_source
 from symgeo.analysis.columns import Columns
 from symgeo.analysis.frames import column_labels, column_names, only_numbers, with_columns
+from symgeo.analysis.ordering import MOST_ENTRIES, canonical_order
+from symgeo.analysis.threads import one_blas_thread
 from symgeo.analysis.validation import (
     as_data_error,
     checked_weights,
@@ -27,7 +27,7 @@ from symgeo.analysis.validation import (
     seed_from,
 )
 from symgeo.codegen.auto import choose_backend
-from symgeo.errors import DataError, InputError, SymgeoError
+from symgeo.errors import DataError, HypothesisError, InputError, SymgeoError
 from symgeo.files import StrPath
 from symgeo.geometry import Geometry
 
@@ -39,6 +39,18 @@ class FittedFlat(NamedTuple):
     basis: Array
     zeros: tuple[Array, float]
     subspace: str
+
+
+class _Job(NamedTuple):
+    """One table to fit. `start` is the origin and basis of a smaller flat to grow, if any."""
+
+    geometry: Geometry
+    backend: str
+    table: Any
+    weights: Array | None
+    columns: Columns
+    start: Array | None
+    callback: Callable[[int, float], None] | None
 
 
 class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -203,14 +215,89 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     ) -> Columns:
         return plain
 
-    def _fit(self, X: Any, sample_weight: Any, callback: Any) -> Array:
+    def _fit(
+        self, X: Any, sample_weight: Any, callback: Any, containing: PCA | None = None
+    ) -> Array:
+        """Fit, and return the scores. `containing` is a smaller fit of these rows to start from."""
         if hasattr(self, "loss_"):
             del self.loss_  # A fit that fails must not leave the last one half standing.
         geometry, table = self._chosen_geometry(), self._table(X, reset=True)
         weights = checked_weights(sample_weight, table.shape[0])
         named_by_text = hasattr(self, "feature_names_in_")
         plain = Columns(table.shape[1], column_names(X), named_by_text=named_by_text)
-        columns = self._describe_columns(plain, geometry, table, weights)
+        start = None if containing is None else np.vstack([containing.origin_, containing.basis_])
+        backend = self._backend_for(table.shape[0] * table.shape[1])
+        job = _Job(geometry, backend, table, weights, plain, start, callback)
+        columns, fit = self._solve_in_canonical_order(job) or self._solve(job)
+        self.geometry_, self._columns = geometry, columns
+        self._flat = FittedFlat(fit.origin, fit.basis, tuple(fit.zeros), fit.subspace)
+        centre = geometry.compile(backend).pca_points(np.zeros((1, self.n_components)), fit)
+        self.center_ = columns.from_eta(centre)[0]
+        self.components_ = columns.axes(centre[0], fit.axes)
+        self.divergences_, self.null_loss_, self.loss_ = fit.divergences, fit.null_loss, fit.loss
+        self.n_iter_, self.converged_ = fit.n_iter, bool(fit.converged)
+        if not self.converged_:
+            cause = (
+                f"max_iter={self.max_iter} was reached"
+                if fit.n_iter >= self.max_iter
+                else "some rows are fitted at the edge of the domain, or of what float64 resolves"
+            )
+            warnings.warn(f"the fit did not converge: {cause}", ConvergenceWarning, stacklevel=3)
+        return fit.scores
+
+    def _solve(self, job: _Job, eta_order: Callable[[Columns], Array] | None = None) -> Any:
+        """Describe the columns, and fit the rows as they stand. Return both."""
+        columns = self._describe_columns(job.columns, job.geometry, job.table, job.weights)
+        self._check_settings(columns)
+        start = job.start
+        if start is not None and eta_order:
+            start = start[:, eta_order(columns)]
+        rows = row_source(
+            job.geometry, job.backend, job.table, job.weights, columns.to_eta, columns.size
+        )
+        with naming_cells(columns), one_blas_thread(job.backend == "numba"):
+            return columns, job.geometry.compile(job.backend).fit_pca(
+                rows,
+                self.n_components,
+                subspace=self.subspace,
+                n_init=self.n_init,
+                tol=self.tol,
+                max_iter=self.max_iter,
+                seed=seed_from(self.random_state),
+                start=start,
+                callback=job.callback,
+            )
+
+    def _solve_in_canonical_order(self, job: _Job) -> Any:
+        """The same for a small table, so that its order changes nothing. Otherwise None."""
+        if is_dask(job.table) or job.table.shape[0] * job.table.shape[1] > MOST_ENTRIES:
+            return None
+        values = dense(job.table)
+        order = canonical_order(values, job.weights, job.geometry.dimension is None)
+        row_places, column_places = np.argsort(order.rows), np.argsort(order.columns)
+        rearranged = job._replace(
+            table=np.ascontiguousarray(values[order.rows][:, order.columns]),
+            weights=None if job.weights is None else job.weights[order.rows],
+            columns=job.columns.reordered(order.columns),
+        )
+        try:
+            columns, fit = self._solve(
+                rearranged, lambda columns: np.argsort(columns.eta_order(column_places))
+            )
+        except (DataError, HypothesisError):
+            return None  # The error is to name the place in the user's order.
+        eta_places = columns.eta_order(column_places)
+        return columns.reordered(column_places), fit._replace(
+            origin=fit.origin[eta_places],
+            basis=fit.basis.take(eta_places, axis=1),
+            axes=fit.axes.take(eta_places, axis=1),
+            zeros=fit.zeros._replace(mean=fit.zeros.mean[eta_places]),
+            coordinates=fit.coordinates[row_places],
+            scores=fit.scores[row_places],
+            divergences=fit.divergences[row_places],
+        )
+
+    def _check_settings(self, columns: Columns) -> None:
         if not (
             isinstance(self.n_components, numbers.Integral)
             and 0 <= self.n_components <= columns.size
@@ -221,34 +308,6 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             )
         if self.tol is not None and not (isinstance(self.tol, numbers.Real) and self.tol >= 0):
             raise InputError(f"tol must be a number that is not negative, not {self.tol!r}")
-        backend = self._backend_for(table.shape[0] * table.shape[1])
-        module = geometry.compile(backend)
-        # BLAS's idle threads would spin on the cores that the compiled passes need.
-        with naming_cells(columns), _blas().limit(limits=1 if backend == "numba" else None):
-            fit = module.fit_pca(
-                row_source(geometry, backend, table, weights, columns.to_eta, columns.size),
-                self.n_components,
-                **{name: getattr(self, name) for name in ("subspace", "n_init", "tol", "max_iter")},
-                seed=seed_from(self.random_state),
-                callback=callback,
-            )
-        self.geometry_, self._columns = geometry, columns
-        self._flat = FittedFlat(fit.origin, fit.basis, tuple(fit.zeros), fit.subspace)
-        centre = module.pca_points(np.zeros((1, self.n_components)), fit)
-        self.center_, self.components_ = (
-            columns.from_eta(centre)[0],
-            columns.axes(centre[0], fit.axes),
-        )
-        self.divergences_, self.null_loss_, self.loss_ = fit.divergences, fit.null_loss, fit.loss
-        self.n_iter_, self.converged_ = fit.n_iter, bool(fit.converged)
-        if not self.converged_:
-            cause = (
-                f"max_iter={self.max_iter} was reached"
-                if fit.n_iter >= self.max_iter
-                else "the best fit of some rows is at the edge of the domain"
-            )
-            warnings.warn(f"the fit did not converge: {cause}", ConvergenceWarning, stacklevel=3)
-        return fit.scores
 
     def _apply(self, X: Any, result: int) -> Any:
         check_is_fitted(self)
@@ -295,8 +354,3 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _backend_for(self, entries: int) -> str:
         return choose_backend(entries, "fit_pca") if self.backend == "auto" else self.backend
-
-
-@functools.cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")

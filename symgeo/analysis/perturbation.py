@@ -11,8 +11,8 @@ from scipy import optimize, special
 
 from symgeo import catalog
 from symgeo.analysis.blocks import Array, dense
-from symgeo.analysis.frames import only_numbers
 from symgeo.analysis.columns import Parts
+from symgeo.analysis.frames import only_numbers
 from symgeo.errors import DataError, InputError
 
 

@@ -13,6 +13,10 @@ from symgeo.analysis.columns import Columns
 from symgeo.errors import DataError, DomainError, InputError
 
 
+class TooFewRowsError(InputError):
+    """The rows are too few to determine a flat of this dimension."""
+
+
 def checked_weights(sample_weight: Any, count: int) -> Array | None:
     """One finite weight for each row, or None."""
     if sample_weight is None:
@@ -55,6 +59,8 @@ def naming_cells(columns: Columns) -> Iterator[None]:
         yield
     except DomainError as error:
         facts = vars(error)
+        if "distinct_rows" in facts:
+            raise TooFewRowsError(str(error)) from None
         if "row" not in facts:
             raise
         column, values = facts["column"], columns.from_eta(facts["values"][None])[0]

@@ -18,7 +18,7 @@ from symgeo import catalog
 from symgeo.analysis.columns import composition_chart
 from symgeo.analysis.compositional import CompositionalPCA
 from symgeo.analysis.pca import PCA
-from symgeo.analysis.selection import refit, tabulate
+from symgeo.analysis.selection import fits_by_k, tabulate
 from symgeo.analysis.storage import to_json
 from symgeo.cli import outputs, report
 from symgeo.cli.tables import Table
@@ -64,10 +64,9 @@ def analyse(
         )
     with _in_terms_of(table), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        scores = model.fit_transform(data, callback=_Progress("fitting"))
-        progress, ks = _Progress("comparing values of k"), range(1, min(most, k + 1) + 1)
-        fits = [model if j == k else refit(model, j, data, callback=progress) for j in ks]
-        choice = tabulate(fits, data)
+        fits = fits_by_k(model, k, data, callback=_Progress("fitting"), one_more=True)
+        choice = tabulate([fit.model for fit in fits], data)
+    model, scores = fits[k - 1]
     components = _component_names(model)
     axes = pd.DataFrame(model.components_.T, columns=components).assign(centre=model.center_)
     texts = (

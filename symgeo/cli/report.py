@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 from symgeo import plotting
 from symgeo.analysis.compositional import CompositionalPCA
 from symgeo.analysis.pca import PCA
+from symgeo.analysis.separation import rank_correlations
 from symgeo.cli.tables import Table
 
 _WORST_ROWS, _LISTED_COLUMNS = 10, 40
@@ -48,7 +49,10 @@ def render(
         pictures["ternary"] = _picture(
             lambda ax: plotting.fit(model, data, log_ratio=True, ax=ax), "ternary"
         )
-    largest = np.sort(np.argsort(-np.abs(model.components_).max(axis=0))[:_LISTED_COLUMNS])
+    largest = np.arange(data.shape[1])
+    if len(largest) > _LISTED_COLUMNS:
+        separation = np.linalg.norm(rank_correlations(model, data, scores), axis=1)
+        largest = np.sort(np.argsort(-separation)[:_LISTED_COLUMNS])
     worst = np.argsort(-model.divergences_)[:_WORST_ROWS]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("symgeo.cli", "."),

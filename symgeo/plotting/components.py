@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from symgeo.analysis.pca import PCA
+from symgeo.analysis.separation import rank_correlations
 from symgeo.errors import InputError
 from symgeo.plotting import style
 
@@ -64,13 +65,16 @@ def scores(values: Any, X: Any = None, *, labels: Any = None, ax: Any = None) ->
 
 
 def biplot(model: PCA, X: Any, *, labels: Any = None, arrows: int = 5, ax: Any = None) -> Any:
-    """The first two scores, with an arrow for each of the columns that change most along them."""
+    """The first two scores, with arrows for the columns that best separate the samples.
+
+    An arrow is proportional to its column's rank correlations with the two scores.
+    """
     if model.n_components < 2:
         raise InputError("a biplot needs at least two components")
     points = np.asarray(model.transform(X))
-    ax, loadings = scores(points, labels=labels, ax=ax), model.components_[:2].T
+    ax, loadings = scores(points, labels=labels, ax=ax), rank_correlations(model, X, points[:, :2])
     tips = loadings * 0.9 * np.abs(points[:, :2]).max() / np.abs(loadings).max()
-    names = getattr(model, "feature_names_in_", range(len(tips)))
+    names = model._columns.names or range(len(tips))
     for j in np.argsort(-np.hypot(*tips.T))[:arrows]:
         ax.annotate(
             "",

@@ -9,8 +9,8 @@ import numpy as np
 from symgeo.analysis.blocks import Array, dense
 from symgeo.analysis.columns import Parts
 from symgeo.analysis.frames import only_numbers, with_columns
+from symgeo.analysis.log_ratio import LogRatioPCA
 from symgeo.analysis.pca import PCA
-from symgeo.analysis.selection import LogRatioPCA
 from symgeo.errors import InputError
 from symgeo.plotting import style
 from symgeo.plotting.canvas import Canvas, Space, side_by_side
