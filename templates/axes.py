@@ -1,17 +1,13 @@
-"""Scores that do not depend on the chart: the origin and the principal axes of a fitted flat."""
+"""The origin and the principal axes of a fitted flat."""
 
 import numpy as np
 
+from .charts import _chart
 from .local import _push_forward
 from .results import Array
 from .rows import Rows, _locate_rows
 from .sides import _Side
 from .tangent import _Tangent
-
-
-def _slope(side: _Side, frame: Array) -> Array:
-    """α Dφ along the basis, at the origin."""
-    return float(side.alpha) * frame[1:] @ np.asarray(side.local(frame[:1].T).gradient)[:, 0]
 
 
 def _image_of_basis(side: _Side, frame: Array) -> Array:
@@ -26,11 +22,9 @@ def _canonical(
     shift = _locate_rows(side, Rows.of_targets(image[None], np.ones(1)), frame, None)[0][0]
     origin = frame[0] + shift @ frame[1:]
     coordinates -= shift
-    denominators = 1.0 + coordinates @ _slope(side, np.vstack([origin, frame[1:]]))
+    scores = _chart(side, np.vstack([origin, frame[1:]])).scores(coordinates)
     change = _Tangent(side, origin).to_orthonormal(frame[1:])
-    # Only one more array the size of the scores is made, and each is then written over.
-    centred, total = coordinates @ change, weights.sum()
-    centred /= denominators[:, None]
+    centred, total = scores @ change, weights.sum()
     centred -= weights @ centred / total
     turn = np.linalg.eigh(np.einsum("n,na,nb->ab", weights, centred, centred))[1][:, ::-1]
     basis = np.linalg.solve(change @ turn, frame[1:])
@@ -40,6 +34,7 @@ def _canonical(
         skew = np.einsum("n,n,n,n->", weights, score, score, score) / total
         scale = (np.einsum("n,n,n->", weights, score, score) / total) ** 1.5
         signs[a] = np.sign(skew if abs(skew) > 1e-6 * scale else axis[np.abs(axis).argmax()])
+    # The arrays that are no longer needed are written over.
     turned = np.matmul(coordinates, change @ turn * signs, out=centred)
-    scores = np.divide(turned, denominators[:, None], out=coordinates)
+    scores = np.matmul(scores, change @ turn * signs, out=coordinates)
     return np.vstack([origin, basis * signs[:, None]]), turned, scores

@@ -9,6 +9,7 @@ _ALPHA_SIGN: int
 _PARAMETERS: dict[str, tuple[bool, Any]]
 _REQUIREMENTS: str
 _CONDITIONS: dict[str, str]
+_SHAPES: dict[str, str]
 _KERNELS: dict[str, dict[str, Callable[..., Any]]]
 _ENTRYWISE: set[tuple[str, str]]
 _RAISES_CONNECTION: dict[str, bool]

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arguments import _bind, _listing, _points, _require
-from .axes import _canonical, _image_of_basis, _slope
+from .axes import _canonical, _image_of_basis
 from .centre import _centre
+from .charts import _chart
 from .descent import _Descent
 from .formulas import _DIMENSION
 from .numpy_backend import _on_host
@@ -35,8 +36,9 @@ class PCAFit(NamedTuple):
         coordinates: Each row's projection is `origin + coordinates @ basis`. Shape (n, k).
         loss: The weighted sum of `divergences`.
         converged: Whether the flat and every row converged.
-        scores: Shape (n, k). They do not depend on the chart, are uncorrelated, and are in order
-            of variance. Each is signed so that its longer tail is positive.
+        scores: Shape (n, k). They agree with `coordinates` near the origin, but spread out
+            toward a wall. They are uncorrelated, in order of variance, and signed so that the
+            longer tail is positive.
         divergences: Of each row from its projection, shape (n,).
         null_loss: The loss with no components.
         axes: The change in η for a unit of each score, at the origin. Shape (k, d).
@@ -86,7 +88,7 @@ def fit_pca(
         tol: The fit ends when a step would gain less than this share of the loss. By default
             that is 1e-20 up to 20,000 entries, 1e-13 up to 500,000, and 1e-10 beyond.
         max_iter: The most steps of the flat.
-        seed: For the starts. The same seed gives the same fit.
+        seed: For the starts, which do not depend on the order of the rows. The same seed gives the same fit.
         start: The origin and basis, as rows, of a flat of no more than `n_components` dimensions.
             It is grown to that size and takes the place of the starts, so the fit is no worse.
         callback: Called with the number and the objective of each step, of every start.
@@ -196,7 +198,7 @@ def pca_scores(eta: ArrayLike | Rows, fit: Any, **parameters: Any) -> tuple[Arra
             raise ConvergenceError(
                 f"At {_listing(missed, status.shape)}, {_REMEDIES[_MISSES_DOMAIN]}."
             )
-        return coordinates / (1.0 + coordinates @ _slope(side, frame))[:, None], divergences
+        return _chart(side, frame).scores(coordinates), divergences
 
 
 def pca_points(scores: ArrayLike, fit: Any, **parameters: Any) -> Array:
@@ -206,7 +208,7 @@ def pca_points(scores: ArrayLike, fit: Any, **parameters: Any) -> Array:
         if given.ndim != 2 or given.shape[1] != len(fit.basis):
             raise DomainError(f"scores must have shape (n, {len(fit.basis)}), not {given.shape}")
         side = _fitting_side(len(fit.origin), fit.subspace, parameters)
-        points = frame[0] + given / (1.0 - given @ _slope(side, frame))[:, None] @ frame[1:]
+        points = _chart(side, frame).points(given)
         images, inside = side.apply("map", points)
         _require(inside, side, "the point with these scores", points, (len(points),))
         return np.asarray(images if fit.subspace == "primal" else points)

@@ -31,7 +31,7 @@ def test_every_shape_of_tile_agrees_with_numpy(rows, size, k, rng):
         lambda m: m.divergence(p, q),
         lambda m: m.pairwise_divergence(p, q),
         lambda m: m.dual_projection(p, np.ones(size), basis).theta,
-        lambda m: m.fit_pca(p, k, n_init=1).loss,
+        lambda m: m.fit_pca(p, min(k, rows - 1), n_init=1).loss,
     )
     for call in calls:
         assert_allclose(call(fast), call(plain), rtol=1e-9, atol=1e-20)

@@ -18,6 +18,7 @@ from symgeo.codegen.fragments import LIBRARIES, fragment, plan
 from symgeo.codegen.functions import Function
 from symgeo.codegen.kernels import Kernel, Kernels, surface_kernel
 from symgeo.codegen.rendering import render
+from symgeo.codegen.shapes import shape_of
 from symgeo.codegen.stitching import public_names, stitch
 from symgeo.proofs.soundness import Ceiling, require_sound
 from symgeo.symbolic.conjugate import conjugate_by_structure
@@ -133,7 +134,8 @@ def _parameters(potential: Potential) -> dict[sp.Symbol, list[float] | None]:
 
 def _side(name: str, potential: Potential, compiled: bool) -> _Side:
     kernels, lanes = Kernels(potential), Kernels(potential, on_lanes=True)
-    functions = {k: as_function(getattr(kernels, k)(), potential) for k in _KERNELS}
+    names = (*_KERNELS, "corner") if shape_of(potential) == "orthant" else _KERNELS
+    functions = {k: as_function(getattr(kernels, k)(), potential) for k in names}
     pooling = {k: as_function(getattr(lanes, k)(), potential) for k in _POOLING if compiled}
     return _Side(name, kernels, functions, functions | pooling)
 
@@ -202,6 +204,7 @@ def _tables(
         parameters={keyword(s): (isinstance(s, Entry), v) for s, v in _parameters(source).items()},
         requirements=conditions_text(source, Kernels(source).requirements),
         conditions={name: conditions_text(potentials.get(name)) for name in ("primal", "dual")},
+        shapes={name: shape_of(potentials.get(name)) for name in ("primal", "dual")},
         raises_connection={side.name: side.kernels.raises_connection for side in sides},
         entrywise=[(s.name, k) for s in sides for k in _COMPILED if s.functions[k].entrywise],
         ranks={side.name: _rank(side) for side in sides},

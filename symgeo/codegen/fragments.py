@@ -25,7 +25,7 @@ _PUBLIC = (
 _SOLVERS = (
     *("arguments", "newton", "local", "sides", "implicit", "inversion", "walls", "projection"),
     *("sweep", "zeros", "tasks", "rows", "survey", "descent", "centre", "tangent", "subspace"),
-    *("starts", "axes"),
+    *("starts", "charts", "axes"),
 )
 _LANES = (
     *("machine_code", "lanes", "lane_memory", "lane_functions", "lane_products", "lane_algebra"),

@@ -13,6 +13,7 @@ from symgeo.codegen.increments import close_divergence
 from symgeo.codegen.nodes import INFINITY, AtMost, Every, Less, both, call, fold, group
 from symgeo.codegen.products import pooled
 from symgeo.codegen.rounding import magnitude
+from symgeo.codegen.shapes import corner_of
 from symgeo.codegen.stability import Stabiliser
 from symgeo.symbolic.charts import Chart
 from symgeo.symbolic.domain import Domain
@@ -184,6 +185,11 @@ class Kernels:
         return Kernel(
             "guess", summary, {"sizes": sizes}, (_vector("point", tuple(point.values())),)
         )
+
+    def corner(self) -> Kernel:
+        """The corner of a domain that is an orthant."""
+        corner = _vector("corner", corner_of(self.potential) or ())
+        return Kernel("corner", "The corner of the domain.", self._point, (corner,))
 
     def settings(self) -> Kernel:
         """α, and the test of the parameters."""
