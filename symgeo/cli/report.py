@@ -18,6 +18,7 @@ from matplotlib.figure import Figure
 
 from symgeo import plotting
 from symgeo.analysis.compositional import CompositionalPCA
+from symgeo.analysis.outliers import columns_to_blame, remoteness
 from symgeo.analysis.pca import PCA
 from symgeo.analysis.separation import rank_correlations
 from symgeo.cli.tables import Table
@@ -53,7 +54,6 @@ def render(
     if len(largest) > _LISTED_COLUMNS:
         separation = np.linalg.norm(rank_correlations(model, data, scores), axis=1)
         largest = np.sort(np.argsort(-separation)[:_LISTED_COLUMNS])
-    worst = np.argsort(-model.divergences_)[:_WORST_ROWS]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("symgeo.cli", "."),
         autoescape=True,
@@ -71,10 +71,27 @@ def render(
         axes=[(data.columns[j], model.center_[j], model.components_[:, j]) for j in largest],
         longest=np.abs(model.components_).max() or 1.0,
         label_names=list(table.labels.columns[:4]),
-        worst=[
-            (table.places[i], list(table.labels.iloc[i, :4]), model.divergences_[i]) for i in worst
-        ],
+        remote_rows=_remote_rows(model, table, scores),
     )
+
+
+def _remote_rows(model: PCA, table: Table, scores: Any) -> list[dict[str, Any]]:
+    """The rows that are furthest out, from the flat or along it."""
+    far = remoteness(model, scores)
+    rows = np.argsort(-np.maximum(far.from_flat, far.along_flat))[:_WORST_ROWS]
+    blamed, flagged = columns_to_blame(model, table.values.to_numpy(), rows), far.flagged
+    return [
+        {
+            "place": table.places[i],
+            "labels": list(table.labels.iloc[i, :4]),
+            "divergence": model.divergences_[i],
+            "from_flat": far.from_flat[i],
+            "along_flat": far.along_flat[i],
+            "column": table.values.columns[j],
+            "flagged": flagged[i],
+        }
+        for i, j in zip(rows, blamed)
+    ]
 
 
 def _picture(draw: Callable[[Any], Any], projection: str | None = None) -> str:
