@@ -13,6 +13,7 @@ import numpy as np
 from pandas.util import hash_array
 
 from symgeo.analysis.blocks import Array
+from symgeo.analysis.columns import Columns
 
 # Beyond this, a fit starts from a sample that does not depend on the order, and makes no copy.
 MOST_ENTRIES = 200_000
@@ -23,6 +24,23 @@ class Order(NamedTuple):
 
     rows: Array
     columns: Array
+
+    def eta_places(self, columns: Columns) -> Array:
+        """Where each coordinate of the user's η is, given the columns in this order."""
+        return columns.eta_order(np.argsort(self.columns))
+
+    def undone(self, columns: Columns, fit: Any) -> tuple[Columns, Any]:
+        """The columns and the `PCAFit` of a table in this order, put back in the user's."""
+        rows, eta = np.argsort(self.rows), self.eta_places(columns)
+        return columns.reordered(np.argsort(self.columns)), fit._replace(
+            origin=fit.origin[eta],
+            basis=fit.basis.take(eta, axis=1),
+            axes=fit.axes.take(eta, axis=1),
+            zeros=fit.zeros._replace(mean=fit.zeros.mean[eta]),
+            coordinates=fit.coordinates[rows],
+            scores=fit.scores[rows],
+            divergences=fit.divergences[rows],
+        )
 
 
 def canonical_order(values: Array, weights: Array | None, columns_alike: bool) -> Order:

@@ -74,7 +74,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         loss_: The summed divergence of the training rows, with no penalty in it.
         null_loss_: The same with no components.
         explained_divergence_: 1 − `loss_`/`null_loss_`.
-        divergences_: The divergence of each training row. The largest flag outliers.
+        divergences_: The divergence of each training row. An outlier has a large one, or else
+            large scores.
         center_: The point whose scores are zero, in the user's columns.
         components_: For each score, how the columns change with it at the centre.
         origin_: With `basis_`, the flat: in θ, or in η if `subspace` is "dual".
@@ -274,7 +275,6 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             return None
         values = dense(job.table)
         order = canonical_order(values, job.weights, job.geometry.dimension is None)
-        row_places, column_places = np.argsort(order.rows), np.argsort(order.columns)
         rearranged = job._replace(
             table=np.ascontiguousarray(values[order.rows][:, order.columns]),
             weights=None if job.weights is None else job.weights[order.rows],
@@ -282,20 +282,11 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         )
         try:
             columns, fit = self._solve(
-                rearranged, lambda columns: np.argsort(columns.eta_order(column_places))
+                rearranged, lambda columns: np.argsort(order.eta_places(columns))
             )
         except (DataError, HypothesisError):
             return None  # The error is to name the place in the user's order.
-        eta_places = columns.eta_order(column_places)
-        return columns.reordered(column_places), fit._replace(
-            origin=fit.origin[eta_places],
-            basis=fit.basis.take(eta_places, axis=1),
-            axes=fit.axes.take(eta_places, axis=1),
-            zeros=fit.zeros._replace(mean=fit.zeros.mean[eta_places]),
-            coordinates=fit.coordinates[row_places],
-            scores=fit.scores[row_places],
-            divergences=fit.divergences[row_places],
-        )
+        return order.undone(columns, fit)
 
     def _check_settings(self, columns: Columns) -> None:
         if not (
