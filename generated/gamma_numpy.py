@@ -19,9 +19,9 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain, pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,10 +35,10 @@ __all__ = [
     "MixedCoordinates",
     "PCAFit",
     "Projection",
-    "Pull",
     "Rows",
     "Split",
     "Status",
+    "ZeroScale",
     "bisector",
     "centroid",
     "christoffel",
@@ -175,7 +175,18 @@ def _quietly() -> Any:
 
 
 _on_host = _quietly
-_remembered = cached_property
+
+
+class _remembered:
+    """`cached_property` without the lock of Python 3.11, which a forked child may inherit held."""
+
+    def __init__(self, compute: Callable[[Any], Any]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        return vars(instance).setdefault(self._compute.__name__, self._compute(instance))
 
 
 def _staged(function: _F) -> _F:
@@ -412,6 +423,13 @@ def _primal_guess(sizes: Array, parameters: Any) -> tuple[Array, ...]:
     )
 
 
+def _primal_corner(point: Array, parameters: Any) -> tuple[Array, ...]:
+    """The corner of the domain."""
+    return (
+        _like(0.0, point),
+    )
+
+
 # --------------------------------------------------------------------------------------------------
 # The formulas of ψ on η. Points have shape (d, n).
 
@@ -581,6 +599,13 @@ def _dual_guess(sizes: Array, parameters: Any) -> tuple[Array, ...]:
     t0 = _absolute(sizes_i)
     return (
         _like(t0, sizes),
+    )
+
+
+def _dual_corner(point: Array, parameters: Any) -> tuple[Array, ...]:
+    """The corner of the domain."""
+    return (
+        _like(0.0, point),
     )
 
 
@@ -1114,7 +1139,7 @@ def to_mixed(
         side, feet = _bind(rows.shape[1], parameters, dual), found.eta if dual else found.theta
         pairing = 1.0 + side.alpha * (feet * targets).sum(axis=1, keepdims=True)
         residual = targets / pairing - side.local(feet.T).gradient.T
-    leaf = residual @ _null_space(_points("basis", basis)).T
+        leaf = residual @ _null_space(_points("basis", basis)).T
     return MixedCoordinates(_shaped(found.coordinates, shape), _shaped(leaf, shape))
 
 
@@ -1134,8 +1159,8 @@ def from_mixed(
         raise DomainError(
             f"foot and leaf must have {len(vectors)} and {size - len(vectors)} columns"
         )
-    shape, feet, residual = _rows(foot=point + u @ vectors, leaf=place @ _null_space(vectors))
     with _quietly():
+        shape, feet, residual = _rows(foot=point + u @ vectors, leaf=place @ _null_space(vectors))
         side = _bind(size, parameters, dual)
         slope = side.local(_checked(side, "foot", feet, shape).T).gradient.T + residual
         scale = 1.0 - side.alpha * (feet * slope).sum(axis=1, keepdims=True)
@@ -1161,11 +1186,12 @@ def pythagorean_split(
     point, vectors = _flat(origin, basis, q.shape[1])
     straight = to_dual(q, **parameters) if dual else q
     normals = _null_space(vectors).T
-    if xp.any(
-        xp.abs((straight - point) @ normals)
-        > 1e-6 * (xp.abs(straight) + xp.abs(point)) @ xp.abs(normals) + 1e-14
-    ):
-        raise DomainError("theta_q must lie on the flat")
+    with _quietly():
+        if xp.any(
+            xp.abs((straight - point) @ normals)
+            > 1e-6 * (xp.abs(straight) + xp.abs(point)) @ xp.abs(normals) + 1e-14
+        ):
+            raise DomainError("theta_q must lie on the flat")
     if dual:
         found = primal_projection(p, point, vectors, **parameters)
     else:
@@ -1209,8 +1235,8 @@ def centroid(
     with _on_host():
         rows = _as_rows(np.asarray(to_dual(theta, **parameters)), weights)
         side = _bind(rows.shape[1], parameters, dual)
-        weight, conjugates, total, _ = _survey_rows(side, rows)
-        centre = _centre(side, rows, weight, conjugates, total / weight)
+        survey = _survey_rows(side, rows)
+        centre = _centre(side, rows, survey.weight, survey.conjugates, survey.total / survey.weight)
         return np.asarray(side.apply("map", centre[None])[0][0] if dual else centre)
 
 
@@ -1477,8 +1503,9 @@ def primal_projection_on_surface(
 # L^(α)-PCA: the flat that minimises the summed divergence of the rows from their projections.
 
 _MAX_ITER = 2000
-# The shares of `Pull` that are tried in turn, until a fit converges.
-_PULLS = (0.0, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2)
+# A descent that rounding has stopped goes on from a frame that is centred and orthonormal again,
+# and so better conditioned. More attempts than this seldom gain anything.
+_ATTEMPTS = 4
 
 
 class PCAFit(NamedTuple):
@@ -1490,12 +1517,13 @@ class PCAFit(NamedTuple):
         coordinates: Each row's projection is `origin + coordinates @ basis`. Shape (n, k).
         loss: The weighted sum of `divergences`.
         converged: Whether the flat and every row converged.
-        scores: Shape (n, k). They do not depend on the chart, are uncorrelated, and are in order
-            of variance. Each is signed so that its longer tail is positive.
+        scores: Shape (n, k). They agree with `coordinates` near the origin, but spread out
+            toward a wall. They are uncorrelated, in order of variance, and signed so that the
+            longer tail is positive.
         divergences: Of each row from its projection, shape (n,).
         null_loss: The loss with no components.
         axes: The change in η for a unit of each score, at the origin. Shape (k, d).
-        pull: How rows were moved before they were projected.
+        zeros: Sets how far zeros are lifted before a row is projected.
         n_iter: The steps that the winning start took.
         history: The objective on all the rows, from when that start won and after each step.
         subspace: "primal" or "dual".
@@ -1510,7 +1538,7 @@ class PCAFit(NamedTuple):
     divergences: Array
     null_loss: float
     axes: Array
-    pull: Pull
+    zeros: ZeroScale
     n_iter: int
     history: Array
     subspace: str
@@ -1526,6 +1554,7 @@ def fit_pca(
     tol: float | None = None,
     max_iter: int = _MAX_ITER,
     seed: int = 0,
+    start: ArrayLike | None = None,
     callback: Callable[[int, float], None] | None = None,
     **parameters: Any,
 ) -> PCAFit:
@@ -1541,6 +1570,8 @@ def fit_pca(
             that is 1e-20 up to 20,000 entries, 1e-13 up to 500,000, and 1e-10 beyond.
         max_iter: The most steps of the flat.
         seed: For the starts. The same seed gives the same fit.
+        start: The origin and basis, as rows, of a flat of no more than `n_components` dimensions.
+            It is grown to that size and takes the place of the starts, so the fit is no worse.
         callback: Called with the number and the objective of each step, of every start.
     """
     with _on_host():
@@ -1551,26 +1582,34 @@ def fit_pca(
         if tol is None:
             entries = rows.shape[0] * side.size
             tol = 1e-20 if entries <= 20_000 else 1e-13 if entries <= 500_000 else 1e-10
-        weight, conjugates, total, on_boundary = _survey_rows(side, rows)
-        mean = _interior(side, total / weight)
-        if on_boundary:
-            _, conjugates, total, _ = _add_up(_run(rows, "pull", side, mean, mean, mean, 0.0))
+        survey = _survey_rows(side, rows)
+        weight, conjugates, total = survey.weight, survey.conjugates, survey.total
+        zeros = ZeroScale(total / weight, survey.least)
+        if survey.on_boundary:
+            conjugates, total = _add_up(_run(rows, "lift_zeros", side, tuple(zeros)))
         centre = _centre(side, rows, weight, conjugates, total / weight)
-        pull = Pull(mean, centre, np.asarray(side.apply("map", centre[None])[0])[0], 0.0)
+        image = np.asarray(side.apply("map", centre[None])[0])[0]
         frame, steps = centre[None], 0
-        null_loss = _weighted(*_locate_rows(side, rows, frame, None)[1::2])
+        _, remoteness, _, shares = _locate_rows(side, rows, frame, None)
+        null_loss = _weighted(remoteness, shares)
+        totals = _Totals(weight, conjugates, null_loss / weight)
         if k:
-            frame, steps = _best_start(side, rows, centre, k, n_init, max_iter, seed, callback)
-        attempts = []
-        for share in _PULLS:
-            if share:
-                pull, steps = pull._replace(share=share), 0
-                conjugates = _add_up(_run(rows, "pull", side, *pull))[1]
+            sample = _sample_rows(side, rows, k, remoteness, shares)
+            _require_enough_rows(sample, k, remoteness)
+            frames = _frames(side, centre, sample, k, seed)
+            if start is None:
+                race = _Race(n_init, max_iter, callback)
+                frame, steps = _best_start(side, sample, frames, race, totals.unit)
+            else:
+                frame = _grown(side, _frame(side, start, k), next(frames))
+        del remoteness, shares  # A large fit has no memory to spare for them.
+        attempts: list[PCAFit] = []
+        for _ in range(_ATTEMPTS):
             frame, regauge, history, converged = _improve(
-                side, rows, (weight, conjugates), frame, tol, max_iter - steps, callback
+                side, rows, totals, frame, tol, max_iter - steps, callback
             )
             coordinates, divergences, status, shares = _locate_rows(side, rows, frame, regauge)
-            final, coordinates, scores = _canonical(side, frame, pull.image, coordinates, shares)
+            final, coordinates, scores = _canonical(side, frame, image, coordinates, shares)
             fit = PCAFit(
                 origin=final[0],
                 basis=final[1:],
@@ -1581,15 +1620,24 @@ def fit_pca(
                 divergences=divergences,
                 null_loss=null_loss,
                 axes=final[1:] if subspace == "dual" else _image_of_basis(side, final),
-                pull=pull,
+                zeros=zeros,
                 n_iter=max(steps + len(history[1:]), 1),
                 history=np.array(history),
                 subspace=subspace,
             )
-            if fit.converged or max_iter <= fit.n_iter < _MAX_ITER:
-                return fit
             attempts.append(fit)
-    return min(attempts, key=lambda attempt: attempt.loss)
+            if fit.converged or fit.n_iter >= max_iter or (len(attempts) > 1 and len(history) < 2):
+                break
+            frame, steps = final, fit.n_iter
+    return min(reversed(attempts), key=lambda attempt: attempt.loss)
+
+
+def _frame(side: _Side, start: ArrayLike, k: int) -> Array:
+    frame = np.asarray(_points("start", start, side.size))
+    if frame.ndim != 2 or not 1 <= len(frame) <= k + 1:
+        raise DomainError(f"start must have 1 to {k + 1} rows, not the shape {frame.shape}")
+    _require(side.apply("map", frame[:1])[1], side, "the origin of start", frame[:1], (1,))
+    return frame
 
 
 def _weighted(divergences: Array, weights: Array) -> float:
@@ -1598,12 +1646,12 @@ def _weighted(divergences: Array, weights: Array) -> float:
 
 
 def _improve(
-    side: _Side, rows: Rows, totals: tuple[float, float], frame: Array, *settings: Any
+    side: _Side, rows: Rows, totals: _Totals, frame: Array, *settings: Any
 ) -> tuple[Array, Array | None, list[float], bool]:
     """Descend on all the rows. Return the frame, the map to its coordinates, and how it went."""
     if len(frame) - 1 in (0, side.size):
         return frame, None, [], True
-    loss = _SubspaceLoss(side, rows, *totals, frame)
+    loss = _SubspaceLoss(side, rows, totals, frame)
     descent = _Descent(loss, loss.start)
     descent.run(*settings)
     if descent.level is None:
@@ -1614,22 +1662,22 @@ def _improve(
 def pca_scores(eta: ArrayLike | Rows, fit: Any, **parameters: Any) -> tuple[Array, Array]:
     """The scores (n, k) and divergences (n,) of rows of η.
 
-    `fit` needs only the `origin`, `basis`, `pull` and `subspace` of a `PCAFit`.
+    `fit` needs only the `origin`, `basis`, `zeros` and `subspace` of a `PCAFit`.
     """
     with _on_host():
         rows, frame = _as_rows(eta, None), np.vstack([fit.origin, fit.basis])
         side = _fitting_side(len(fit.origin), fit.subspace, parameters)
         if rows.shape[1] != side.size:
             raise DomainError(f"eta must have {side.size} columns, not {rows.shape[1]}")
-        if _survey_rows(side, rows)[3] or Pull(*fit.pull).share:
-            _run(rows, "pull", side, *fit.pull)
+        if _survey_rows(side, rows).on_boundary:
+            _run(rows, "lift_zeros", side, tuple(fit.zeros))
         coordinates, divergences, status, _ = _locate_rows(side, rows, frame, None)
         # A row whose best fit is at the edge of the domain is scored by the nearest point found.
         if len(missed := np.flatnonzero(status == _MISSES_DOMAIN)):
             raise ConvergenceError(
                 f"At {_listing(missed, status.shape)}, {_REMEDIES[_MISSES_DOMAIN]}."
             )
-        return coordinates / (1.0 + coordinates @ _slope(side, frame))[:, None], divergences
+        return _chart(side, frame).scores(coordinates), divergences
 
 
 def pca_points(scores: ArrayLike, fit: Any, **parameters: Any) -> Array:
@@ -1639,7 +1687,7 @@ def pca_points(scores: ArrayLike, fit: Any, **parameters: Any) -> Array:
         if given.ndim != 2 or given.shape[1] != len(fit.basis):
             raise DomainError(f"scores must have shape (n, {len(fit.basis)}), not {given.shape}")
         side = _fitting_side(len(fit.origin), fit.subspace, parameters)
-        points = frame[0] + given / (1.0 - given @ _slope(side, frame))[:, None] @ frame[1:]
+        points = _chart(side, frame).points(given)
         images, inside = side.apply("map", points)
         _require(inside, side, "the point with these scores", points, (len(points),))
         return np.asarray(images if fit.subspace == "primal" else points)
@@ -1658,13 +1706,6 @@ def _fitting_side(size: int, subspace: str, parameters: dict[str, Any]) -> _Side
     if _DIMENSION not in (None, size):
         raise DomainError(f"this geometry has {_DIMENSION} coordinates, but the data has {size}")
     return _bind(size, parameters, dual=subspace == "dual")
-
-
-def _interior(side: _Side, mean: Array) -> Array:
-    """The mean, moved inside if some column never leaves the boundary."""
-    if np.asarray(side.other.apply("extended", mean[None])[2])[0] > 0:
-        return mean
-    return mean + _BOUNDARY_PULL * (np.asarray(side.apply("map", side.anchor[None])[0])[0] - mean)
 
 
 # --------------------------------------------------------------------------------------------------
@@ -1781,6 +1822,8 @@ def _log_remainder(x: Array, logarithm: Array) -> Array:
 
 
 def _real(name: str, value: Any) -> Array:
+    if _has_masked_cells(value):
+        raise DomainError(f"{name} has masked cells, whose hidden values are not data")
     try:
         array = value if hasattr(value, "aval") else np.asarray(value)
     except (TypeError, ValueError) as error:
@@ -1793,6 +1836,11 @@ def _real(name: str, value: Any) -> Array:
         return xp.asarray(array.astype(_float().dtype, copy=False))
     except (TypeError, ValueError) as error:
         raise DomainError(f"{name} must hold real numbers: {error}") from None
+
+
+def _has_masked_cells(value: Any) -> bool:
+    # Looking at the type first spares other callers the import of numpy.ma.
+    return hasattr(type(value), "filled") and np.ma.is_masked(value)
 
 
 def _bind(size: int, given: dict[str, Any], dual: bool = False) -> _Side:
@@ -2229,6 +2277,10 @@ def _pull_back(alpha: Array, near: _Local, point: Array, image: Array, step: Arr
 # --------------------------------------------------------------------------------------------------
 # The two sides of the geometry: φ on θ, and ψ on η. Each function is written for one side.
 
+# A difference of log-curvatures below this is as good as a derivative. A step that gives more is
+# shortened, and the last two numbers together cover the square root of the range of float64.
+_LINEAR_CHANGE, _SHORTENING, _MOST_SHORTENINGS = 1e-2, 1e-4, 40
+
 
 class _Side:
     """A potential with its parameters. `kernel` and `local` take columns; the rest take rows."""
@@ -2277,7 +2329,14 @@ class _Side:
         here = self.local(point[:, None]).diagonal[:, 0]
         # Moves of alternating sign nearly cancel in the sums that the coordinates share.
         gap = _epsilon() ** 0.45 * (-1.0) ** xp.arange(self.size) / xp.sqrt(here)
-        return xp.log(self.local((point + gap)[:, None]).diagonal[:, 0] / here) / gap
+        # That is a short step only if the divergence is of order 1, which the data's scale decides.
+        gap = xp.sign(gap) * xp.maximum(xp.abs(gap), _epsilon() ** 0.75 * xp.abs(point))
+        for _ in range(_MOST_SHORTENINGS):
+            change = xp.log(self.local((point + gap)[:, None]).diagonal[:, 0] / here)
+            if (short := xp.abs(change) < _LINEAR_CHANGE).all():
+                break
+            gap = xp.where(short, gap, _SHORTENING * gap)
+        return change / gap
 
     def connection(self, points: Array, u: Array, v: Array) -> Array:
         """The connection that is not straight in these coordinates, on two vectors."""
@@ -2738,6 +2797,127 @@ def _sweep_block(
 
 
 # --------------------------------------------------------------------------------------------------
+# Rows with zeros: those on the boundary of the domain, whose projection may lie at infinity.
+#
+# Each zero is lifted a little before the row is projected, and no other cell is touched. A "zero" is
+# any cell at an end of its range, such as a 1 among binary outcomes. Divergences are measured from
+# the rows as they were given.
+
+# A zero becomes this share of the least value in the table, or of its column's mean if that is
+# less. That is far below what could have been recorded, yet keeps the flat within easy reach.
+_LIFT = 1e-3
+# A row on a curved wall has no cell to blame, and goes this share of the way to the mean.
+_CURVED_LIFT = 1e-6
+# A sum of shares is 1 if it is within this for each term, which is a few roundings.
+_ROUNDING = 2e-15
+
+
+class ZeroScale(NamedTuple):
+    """What the training rows say of how small a lifted zero must be.
+
+    Attributes:
+        mean: The mean of the rows, shape (d,).
+        least: The least size of a value that is not zero.
+    """
+
+    mean: Array
+    least: float
+
+
+class _Lift(NamedTuple):
+    """How one block of rows is lifted.
+
+    Attributes:
+        moves: For each end of the range that is met, a pair with one entry for each column: the
+            value at that end, or NaN, and the value that takes its place.
+        of_shares: Whether the remainder 1 − Ση is one more column.
+        curved: The rows that this leaves on the boundary, and `inner`, a point to move them toward.
+    """
+
+    moves: list[tuple[Array, Array]]
+    of_shares: bool
+    curved: Array = ()
+    inner: Array = None
+
+
+def _place(data: _Side, rows: Array) -> Array:
+    """1 inside the domain, 0 on its boundary, and −1 outside."""
+    return np.asarray(data.apply("extended", rows)[2])
+
+
+def _holds_shares(data: _Side) -> bool:
+    """Whether rows are shares of a whole, whose remainder 1 − Ση is then one more column."""
+    return _SHAPES[data.name] == "simplex"
+
+
+def _with_remainder(shares: Array) -> Array:
+    remainder = 1.0 - shares.sum(axis=-1, keepdims=True)
+    return np.concatenate(
+        [shares, np.where(remainder > _ROUNDING * shares.shape[-1], remainder, 0.0)], axis=-1
+    )
+
+
+def _least_value(data: _Side, rows: Array) -> float:
+    """The least size of a cell that is not zero."""
+    sizes = np.abs(_with_remainder(rows) if _holds_shares(data) else rows)
+    return float(sizes.min(initial=_INF) or sizes[sizes > 0.0].min(initial=_INF))
+
+
+def _ends_of_range(data: _Side, extremes: Array, most_extreme: int) -> Array:
+    """Those of the columns' least, or greatest, values that lie on a wall. NaN for the others."""
+    # A potential of a vector has one range for all columns, unless a parameter tells them apart.
+    alike = _DIMENSION is None and not any(map(np.ndim, data.parameters))
+    tried = np.array([most_extreme]) if alike else np.arange(data.size)
+    probes = np.where(tried[:, None] == np.arange(data.size), extremes, np.asarray(data.anchor))
+    on_wall = _place(data, probes) == 0
+    if alike:
+        on_wall = on_wall & (extremes == extremes[most_extreme])
+    return np.where(on_wall, extremes, _NAN)
+
+
+def _plan_lift(data: _Side, rows: Array, scale: ZeroScale) -> _Lift:
+    """Find the cells of a block that are at an end of their range."""
+    of_shares = _holds_shares(data)
+    least = scale.least if scale.least < _INF else 1.0
+
+    def gaps(distances: Array) -> Array:
+        """A column that never leaves its wall has no mean to go by."""
+        return _LIFT * np.where(distances > 0.0, np.minimum(distances, least), _LIFT * least)
+
+    if of_shares:
+        moves = [(np.zeros(data.size + 1), gaps(_with_remainder(scale.mean)))]
+    else:
+        lows, highs = rows.min(axis=0), rows.max(axis=0)
+        lower = _ends_of_range(data, lows, lows.argmin())
+        upper = _ends_of_range(data, highs, highs.argmax())
+        # A constant column's value is both its least and its greatest; the anchor tells which.
+        anchor = np.asarray(data.anchor)
+        ends = np.where(lower < anchor, lower, _NAN), np.where(upper > anchor, upper, _NAN)
+        moves = [
+            (end, end + inward * gaps(inward * (scale.mean - end)))
+            for end, inward in zip(ends, (1.0, -1.0))
+            if not np.isnan(end).all()
+        ]
+    lift = _Lift(moves, of_shares)
+    curved = np.flatnonzero(_place(data, _lifted(rows, lift)) == 0)
+    inner = scale.mean if _place(data, scale.mean[None])[0] > 0 else np.asarray(data.anchor)
+    return lift._replace(curved=curved, inner=inner)
+
+
+def _lifted(rows: Array, lift: _Lift) -> Array:
+    """A copy of the rows that lies inside the domain."""
+    cells = _with_remainder(rows) if lift.of_shares else rows
+    for end, replacement in lift.moves:
+        cells = np.where(cells == end, replacement, cells)
+    if lift.of_shares:
+        cells = cells[:, :-1] / cells.sum(axis=1, keepdims=True)
+    if len(lift.curved):
+        cells = cells.copy()
+        cells[lift.curved] += _CURVED_LIFT * (lift.inner - cells[lift.curved])
+    return cells
+
+
+# --------------------------------------------------------------------------------------------------
 # The steps of a fit, each on one block of rows.
 #
 # A block is a dict: "read" returns its rows as η, "weights" has one for each, "first" is the number
@@ -2745,21 +2925,18 @@ def _sweep_block(
 # entries.
 
 _Block = dict[str, Any]
-_BOUNDARY_PULL = 1e-3
 
 
-class Pull(NamedTuple):
-    """How rows are moved before they are projected. Divergences are from where they were.
+class _Survey(NamedTuple):
+    """What one block holds. ψ is the potential of the data's side, and y is a row."""
 
-    A row on the boundary may have its projection at infinity, so it goes a thousandth of the way
-    to `mean`. If a fit needs more digits than float64 has, every row also goes `share` of the way
-    to the fit with no components, which is `centre` on the flat's side and `image` on the other.
-    """
-
-    mean: Array
-    centre: Array
-    image: Array
-    share: float
+    outside: Array  # The numbers of the rows outside the domain,
+    example: Array  # and the first of them.
+    weight: float
+    conjugates: float  # Σ w ψ(y)
+    total: Array  # Σ w y
+    on_boundary: int
+    least: float
 
 
 def _observed(side: _Side, block: _Block) -> Array:
@@ -2776,40 +2953,40 @@ def _observed(side: _Side, block: _Block) -> Array:
 
 
 def _targets(side: _Side, block: _Block) -> Array:
-    """The same, pulled a little way in where the projection would be out of reach."""
-    if "pull" not in block:
+    """The same, with any zeros lifted."""
+    if "lift" not in block:
         return _observed(side, block)
     targets = block.get("targets")
     if targets is None:
-        rows, (mean, centre, image, share) = _observed(side, block), block["pull"]
-        targets = rows + _BOUNDARY_PULL * block["on_boundary"][:, None] * (mean - rows)
-        if share:
-            # Mixing with weights 1/Π is the same in every projective chart.
-            odds = share * np.abs(
-                (1.0 + side.alpha * targets @ centre) / (1.0 + side.alpha * image @ centre)
-            )
-            targets += np.asarray(odds / (1.0 + odds))[:, None] * (image - targets)
+        targets = _lifted(_observed(side, block), block["lift"])
         if block["keep"]:
             block["targets"] = targets
     return targets
 
 
-def _survey(side: _Side, block: _Block) -> tuple[Any, ...]:
-    """The rows outside the domain; and the weight, Σ ψ, Σ y and the count on the boundary."""
-    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
+def _survey(side: _Side, block: _Block) -> _Survey:
+    rows, weights = _observed(side, block), np.ascontiguousarray(block["weights"])
     conjugate, _, place = map(np.asarray, side.other.apply("extended", rows))
-    block.setdefault("on_boundary", place == 0)
+    block["on_boundary"] = np.count_nonzero(place == 0)
     outside = np.flatnonzero(place < 0)
-    example = np.asarray(block["read"]())[outside[:1]] if len(outside) else None
-    sums = weights.sum(), weights @ conjugate, weights @ rows, np.count_nonzero(place == 0)
-    return outside + block["first"], example, sums
+    return _Survey(
+        outside=outside + block["first"],
+        example=np.asarray(block["read"]())[outside[:1]] if len(outside) else None,
+        weight=weights.sum(),
+        conjugates=weights @ conjugate,
+        total=weights @ rows,
+        on_boundary=block["on_boundary"],
+        least=_least_value(side.other, rows if weights.all() else rows[weights > 0]),
+    )
 
 
-def _pull(side: _Side, block: _Block, *pull: Any) -> tuple[Any, ...]:
-    block.pop("targets", None)
-    if Pull(*pull).share or block["on_boundary"].any():
-        block["pull"] = pull
-    return _survey(side, block)[2]
+def _lift_zeros(side: _Side, block: _Block, scale: tuple[Array, float]) -> tuple[float, Array]:
+    """Lift the zeros from now on. Return Σ w ψ(y) and Σ w y of the lifted rows."""
+    if block["on_boundary"]:
+        block.pop("targets", None)
+        block["lift"] = _plan_lift(side.other, _observed(side, block), ZeroScale(*scale))
+    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
+    return weights @ np.asarray(side.other.apply("extended", rows)[0]), weights @ rows
 
 
 def _pairings(side: _Side, block: _Block, point: Array) -> tuple[Any, ...]:
@@ -2870,7 +3047,7 @@ def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> 
     else:
         found = _search_past_walls(side, rows, frame, _hints(block, k, regauge), _limits())
         block.pop("coordinates", None)
-    if rows is not observed and "pull" in block:
+    if "lift" in block:
         costs = (_pairing(side.alpha, (found.points * y).sum(axis=1)) for y in (observed, rows))
         found = found._replace(value=found.value + next(costs) - next(costs))
     divergence, status = _conclude(side, observed, found)
@@ -2880,7 +3057,7 @@ def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> 
 
 _TASKS: dict[str, Callable[..., Any]] = {
     "survey": _survey,
-    "pull": _pull,
+    "lift_zeros": _lift_zeros,
     "pairings": _pairings,
     "sample": _sample,
     "sweep": _sweep,
@@ -2979,7 +3156,7 @@ def _as_rows(eta: Any, weights: Any) -> Rows:
         return eta
     data = (
         eta
-        if isinstance(eta, np.ndarray) and eta.dtype.kind in "fiu"
+        if isinstance(eta, np.ndarray) and eta.dtype.kind in "fiu" and not _has_masked_cells(eta)
         else np.asarray(_points("eta", eta))
     )
     if data.ndim != 2 or not data.size:
@@ -2991,11 +3168,12 @@ def _as_rows(eta: Any, weights: Any) -> Rows:
     return Rows(data, weights)
 
 
-def _survey_rows(side: _Side, rows: Rows) -> list[Any]:
-    """The sums of a survey. For a row outside the domain, the error has its `row` and `column`."""
-    outside, examples, sums = zip(*_run(rows, "survey", side))
-    if len(failed := np.concatenate(outside)):
-        example = np.asarray(next(row for row in examples if row is not None)[0], dtype=float)
+def _survey_rows(side: _Side, rows: Rows) -> _Survey:
+    """Survey all blocks. For a row outside the domain, the error has its `row` and `column`."""
+    blocks = _run(rows, "survey", side)
+    if len(failed := np.concatenate([block.outside for block in blocks])):
+        examples = (block.example[0] for block in blocks if block.example is not None)
+        example = np.asarray(next(examples), dtype=float)
         column = _blame(side, example)
         shown = (
             np.array2string(example, threshold=8)
@@ -3010,7 +3188,13 @@ def _survey_rows(side: _Side, rows: Rows) -> list[Any]:
             row=int(failed[0]), column=column, values=example, domain=_CONDITIONS["dual"]
         )
         raise error
-    return _add_up(list(sums))
+    return blocks[0]._replace(
+        weight=sum(block.weight for block in blocks),
+        conjugates=sum(block.conjugates for block in blocks),
+        total=sum(block.total for block in blocks),
+        on_boundary=sum(block.on_boundary for block in blocks),
+        least=min(block.least for block in blocks),
+    )
 
 
 def _blame(side: _Side, eta: Array) -> int | None:
@@ -3234,6 +3418,17 @@ def _reach(side: _Side, point: Array) -> Array:
 # The preconditioner is Newton's step for each coordinate with the rows held still. The low-rank
 # part of the metric makes a few directions much softer or stiffer than that, and is corrected for.
 
+# Before any gain is known, a row is projected to this share of a typical divergence.
+_FIRST_TOLERANCE = 1e-7
+
+
+class _Totals(NamedTuple):
+    """What the loss needs to know of its rows."""
+
+    weight: float
+    conjugates: float  # Σ w ψ(y)
+    unit: float  # The mean divergence from the centre, against which tolerances are set.
+
 
 class _SubspaceLoss:
     """The loss of a flat in homogeneous coordinates: rows (w, w·(x − apex)) that span it.
@@ -3246,10 +3441,8 @@ class _SubspaceLoss:
         frame: The best flat so far, as an origin amid the fitted points and a basis.
     """
 
-    def __init__(
-        self, side: _Side, rows: Rows, weight: float, conjugates: float, frame: Array
-    ) -> None:
-        self._side, self._rows, self._weight, self._conjugates = side, rows, weight, conjugates
+    def __init__(self, side: _Side, rows: Rows, totals: _Totals, frame: Array) -> None:
+        self._side, self._rows, self._totals = side, rows, totals
         apex, self._first = _apex(side, frame[0]), np.eye(len(frame))[:, :1]
         self._radiates, self._apex = apex is not None, np.zeros(side.size) if apex is None else apex
         self.frame, self.start = frame, np.hstack([self._first, frame - self._first * self._apex])
@@ -3273,7 +3466,8 @@ class _SubspaceLoss:
         if not tangent.exists:
             return None
         # A row's last Newton step squares its error, so rows can stop early while gains are large.
-        tolerance = min(gain, self._scale) / self._weight if gain < _INF else 1e-6
+        tolerance = min(gain, self._scale) / self._totals.weight
+        tolerance = tolerance if gain < _INF else _FIRST_TOLERANCE * self._totals.unit
         # What error is left reaches the flat's step magnified by the softest direction.
         tolerance *= min(tangent.stiffness.min(), 1.0)
         limits = _limits(200)._replace(decrement=tolerance, stride=1e30, unhinted=tangent.value)
@@ -3282,7 +3476,7 @@ class _SubspaceLoss:
         regauge = None if self._swept_gauge is None else self._swept_gauge @ back
         results = _run(self._rows, "sweep", side, frame, regauge, slope, limits)
         (value, magnitude), gradient, packed, missed, mean, moments = _add_up(results)
-        self._swept_gauge, loss = gauge, float(value - self._conjugates)
+        self._swept_gauge, loss = gauge, float(value - self._totals.conjugates)
         if missed or not np.isfinite(loss + packed.sum() + gradient.sum()):
             return None
         noise, ray = 4.0 * _epsilon() * float(magnitude), frame[0] - self._apex
@@ -3310,7 +3504,7 @@ class _SubspaceLoss:
         self, tangent: _Tangent, sums: tuple[Array, ...], ray: Array, back: Array
     ) -> Callable[[Array], Array]:
         gradient, packed, moments = sums
-        inverses = _inverse(np.dstack([packed[self._places], moments]))
+        inverses = _inverse(np.dstack([packed[self._places], moments]), self._totals.unit)
         inverses, soft = inverses[..., :-1], inverses[..., -1]
         # Where a curvature has all but underflowed, Newton's step for that column is far too long.
         gains = (gradient * np.einsum("abj,bj->aj", inverses, gradient)).sum(axis=0)
@@ -3333,10 +3527,13 @@ class _SubspaceLoss:
         return precondition
 
 
-def _inverse(blocks: Array) -> Array:
-    """Invert positive blocks, shape (k, k, d), in place. An unused component makes one singular."""
+def _inverse(blocks: Array, unit: float) -> Array:
+    """Invert positive blocks, shape (k, k, d), in place. An unused component makes one singular.
+
+    A squared coordinate is of the size of a divergence, `unit`.
+    """
     diagonal = np.einsum("aaj->aj", blocks)
-    ridge = 1e-11 * diagonal + 1e-20 * diagonal[0] + 1e-200
+    ridge = 1e-11 * diagonal + min(unit, 1.0) * (1e-20 * diagonal[0] + 1e-200) + 1e-300
     diagonal += ridge
     for a, least in enumerate(ridge):
         pivot, column = 1.0 / np.maximum(blocks[a, a], least), blocks[a].copy()
@@ -3355,44 +3552,85 @@ _SAMPLE_ENTRIES = 100_000
 # After each round, the relative gain at which starts pause, and the share of them that goes on.
 _ROUNDS = ((3e-4, 0.5), (1e-5, 0.5), (1e-7, 0.0))
 _LAPS = (30, 60, 90, 120, 150)  # The steps after which progress is reported, and the most.
+# Rows that agree to this share differ only by rounding, as do proportional compositions.
+_SAME_ROW = 1e-13
+
+
+class _Race(NamedTuple):
+    """The caller's settings."""
+
+    n_init: int
+    max_iter: int
+    progress: Any
+
+
+class _Sample(NamedTuple):
+    """The rows on which the starts race, and whether they are all that have weight."""
+
+    targets: Array
+    weights: Array
+    is_whole: bool
+
+
+def _sample_rows(side: _Side, rows: Rows, k: int, remoteness: Array, weights: Array) -> _Sample:
+    """Rows in order of their divergence from the centre, evenly spaced in it if they are many.
+
+    Neither the order of the table nor the choice of coordinates has a part in that.
+    """
+    size = max(_SAMPLE_ENTRIES // side.size, 40 * (k + 1))
+    ranked = np.argsort(remoteness)
+    ranked = ranked if weights.all() else ranked[weights[ranked] > 0]
+    is_whole = len(ranked) <= 2 * size
+    if not is_whole:
+        ranked = ranked[((np.arange(size) + 0.5) * (len(ranked) / size)).astype(int)]
+    by_number = np.argsort(ranked)
+    targets, shares = map(np.concatenate, zip(*_run(rows, "sample", side, ranked[by_number])))
+    by_rank = np.argsort(by_number)
+    return _Sample(targets[by_rank], shares[by_rank], is_whole)
+
+
+def _require_enough_rows(sample: _Sample, k: int, remoteness: Array) -> None:
+    """It takes k + 1 distinct rows to determine a flat. With fewer, an axis would be arbitrary."""
+    a_few = sample.targets[:: max(len(sample.targets) // (4 * k + 4), 1)]
+    for candidates in a_few, sample.targets:
+        left, distinct = candidates, 0
+        while len(left) and distinct <= k:
+            left = left[(np.abs(left - left[0]) > _SAME_ROW * np.abs(left[0])).any(axis=1)]
+            distinct += 1
+        if distinct > k:
+            return
+    if sample.is_whole or len(np.unique(remoteness.astype(np.float32))) <= k:
+        error = DomainError(
+            f"n_components = {k} needs {k + 1} distinct rows, but n_samples = {distinct} "
+            "once repeats are left out"
+        )
+        vars(error).update(distinct_rows=distinct)
+        raise error
 
 
 def _best_start(
-    side: _Side,
-    rows: Rows,
-    centre: Array,
-    k: int,
-    n_init: int,
-    max_iter: int,
-    seed: int,
-    progress: Any,
+    side: _Side, sample: _Sample, frames: Iterator[Array], race: _Race, unit: float
 ) -> tuple[Array, int]:
     """A frame from which to finish the fit on all the rows, and the steps that led to it."""
-    count, rng = rows.shape[0], np.random.default_rng(seed)
-    size = max(_SAMPLE_ENTRIES // side.size, 40 * (k + 1))
-    chosen = (
-        np.sort(rng.choice(count, size, replace=False)) if count > 2 * size else np.arange(count)
-    )
-    targets, weights = map(np.concatenate, zip(*_run(rows, "sample", side, chosen)))
-    targets, weights = targets[weights > 0], weights[weights > 0]
-    frames = _frames(side, centre, targets, weights, k, rng)
-    first = next(frames)
-    if k == side.size or len(targets) <= k + 1 or (n_init == 1 and 10 * len(chosen) > count):
+    targets, weights = sample.targets, sample.weights
+    first, progress = next(frames), race.progress
+    k = len(first) - 1
+    if k == side.size or len(targets) <= k + 1 or (race.n_init == 1 and sample.is_whole):
         return first, 0
     conjugates = float(weights @ np.asarray(side.other.apply("extended", targets)[0]))
+    totals = _Totals(weights.sum(), conjugates, unit)
 
     def enter(frame: Array) -> _Racer:
-        sample = Rows.of_targets(targets, weights)
-        loss = _SubspaceLoss(side, sample, weights.sum(), conjugates, frame)
+        loss = _SubspaceLoss(side, Rows.of_targets(targets, weights), totals, frame)
         return _Descent(loss, loss.start), loss
 
     def run(tol: float, limit: int, racer: _Racer) -> list[tuple[int, float]]:
         steps: list[tuple[int, float]] = []
-        racer[0].run(tol, min(max_iter, limit), lambda *step: steps.append(step))
+        racer[0].run(tol, min(race.max_iter, limit), lambda *step: steps.append(step))
         return steps
 
-    racers = _each(enter, (first, *(next(frames) for _ in range(n_init - 1))))
-    for tol, share in _ROUNDS if len(chosen) == count else _ROUNDS[:2]:
+    racers = _each(enter, (first, *(next(frames) for _ in range(race.n_init - 1))))
+    for tol, share in _ROUNDS if sample.is_whole else _ROUNDS[:2]:
         # The caller hears of the steps on its own thread, and always in the same order.
         for limit in _LAPS:
             for step in chain.from_iterable(_each(partial(run, tol, limit), racers)):
@@ -3408,13 +3646,12 @@ def _best_start(
     return loss.frame, len(descent.history) - 1
 
 
-def _frames(
-    side: _Side, centre: Array, targets: Array, weights: Array, k: int, rng: np.random.Generator
-) -> Iterator[Array]:
+def _frames(side: _Side, centre: Array, sample: _Sample, k: int, seed: int) -> Iterator[Array]:
     """Principal axes in the tangent space at the centre; then those of reweighted rows.
 
     Random numbers weigh only rows, so the starts do not depend on the choice of coordinates.
     """
+    targets, weights, rng = sample.targets, sample.weights, np.random.default_rng(seed)
     tangent = _Tangent(side, centre)
     covectors = targets / (1.0 + float(side.alpha) * targets @ centre)[:, None] - tangent.gradient
     vectors = tangent.whiten_covectors(covectors) * np.sqrt(weights)[:, None]
@@ -3434,6 +3671,15 @@ def _frames(
         yield np.vstack([centre, tangent.colour(mix.T @ axes)])
 
 
+def _grown(side: _Side, smaller: Array, larger: Array) -> Array:
+    """The smaller frame, with those directions of the larger that lie furthest from it."""
+    tangent = _Tangent(side, smaller[0])
+    spanned = np.linalg.qr(tangent.whiten(smaller[1:]).T)[0]
+    offered = tangent.whiten(larger[1:])
+    across = np.linalg.svd(offered - offered @ spanned @ spanned.T, full_matrices=False)[2]
+    return np.vstack([smaller, tangent.colour(across[: len(larger) - len(smaller)])])
+
+
 def _leading_axes(vectors: Array, count: int, rng: np.random.Generator) -> Array:
     """Orthonormal rows that span the leading right singular vectors, by subspace iteration."""
     size = vectors.shape[1]
@@ -3446,12 +3692,150 @@ def _leading_axes(vectors: Array, count: int, rng: np.random.Generator) -> Array
 
 
 # --------------------------------------------------------------------------------------------------
-# Scores that do not depend on the chart: the origin and the principal axes of a fitted flat.
+# Charts of a flat, in which the scores of a fit are given.
+#
+# The flat is x₀ + u·B. Each chart vanishes at x₀ and agrees with u to first order there. Which one
+# is used depends on the shape of the domain: near a wall, a linear chart would crowd points together.
+
+_CHART_BLOCK_ENTRIES = 1 << 15  # The arrays of a block then stay in the cache.
+# A distance from a wall is a difference, so below this share of its terms it is only rounding.
+_LEAST_RESOLVED = 1e-16
+# In the search for a point, a distance below this share of the largest counts as pressed against
+# its wall. It gets this much curvature, which bounds the condition number of a step.
+_PRESSED = 1e-10
+# A step changes the logarithm of any other distance by at most this, to keep e^x near quadratic.
+_LONGEST_LOG_STEP = 1.5
+# A step below this leaves an error of about its square.
+_LAST_LOG_STEP = 1e-8
+_MOST_CHART_STEPS = 600
+# Solving for a step loses ten digits to the pressed distances. Each repetition regains six.
+_REFINEMENTS = 3
+# While no distance is below this share of the largest, none of that care is needed.
+_NEAR_WALL = 1e-4
 
 
-def _slope(side: _Side, frame: Array) -> Array:
-    """α Dφ along the basis, at the origin."""
-    return float(side.alpha) * frame[1:] @ np.asarray(side.local(frame[:1].T).gradient)[:, 0]
+class _Chart(Protocol):
+    def scores(self, coordinates: Array) -> Array:
+        """From the coordinates u, shape (n, k)."""
+
+    def points(self, scores: Array) -> Array:
+        """The points of the flat, shape (n, d)."""
+
+
+def _chart(side: _Side, frame: Array) -> _Chart:
+    shape = _SHAPES[side.name]
+    if shape in ("orthant", "simplex") and len(frame) > 1:
+        return _LogarithmicChart(side, frame)
+    gradient = np.asarray(side.local(frame[:1].T).gradient)[:, 0]
+    return _ProjectiveChart(frame, float(side.alpha) * (shape != "space") * frame[1:] @ gradient)
+
+
+class _ProjectiveChart:
+    """u/(1 + u·slope). With α Dφ as the slope, no projective change of coordinates alters it."""
+
+    def __init__(self, frame: Array, slope: Array) -> None:
+        self._frame, self._slope = frame, slope
+
+    def scores(self, coordinates: Array) -> Array:
+        return coordinates / (1.0 + coordinates @ self._slope)[:, None]
+
+    def points(self, scores: Array) -> Array:
+        return self._frame[0] + scores / (1.0 - scores @ self._slope)[:, None] @ self._frame[1:]
+
+
+class _LogarithmicChart:
+    """Log-ratios, projected orthogonally on the plane that is tangent to the flat at x₀.
+
+    Let y be a point's distances from the walls, each relative to that of x₀, so y = 1 + u·T.
+    The scores are (T Tᵀ)⁻¹ T log y. That is the gradient of an entropy on a polytope, and so maps
+    the flat one-to-one onto ℝ^k. Where only ratios matter, y has one more entry, for the far wall
+    of the simplex or for the plane at infinity, and the rows of T are centred.
+    """
+
+    def __init__(self, side: _Side, frame: Array) -> None:
+        origin, basis = frame[0], frame[1:]
+        self._on_simplex = _SHAPES[side.name] == "simplex"
+        self._of_ratios = self._on_simplex or float(side.alpha) != 0.0
+        self._corner = np.zeros(side.size)
+        if not self._on_simplex:
+            self._corner += np.asarray(side.kernel("corner", origin[:, None])[0])[:, 0]
+        self._distances, self._remainder = origin - self._corner, 1.0 - origin.sum()
+        self._rates = self._tangent = basis / self._distances
+        if self._of_ratios:
+            last = -basis.sum(axis=1) / self._remainder if self._on_simplex else 0.0
+            self._rates = np.insert(self._rates, side.size, last, axis=1)
+            self._tangent = self._rates - self._rates.mean(axis=1, keepdims=True)
+        # T = Rᵀ Qᵀ, so the scores s have R s = Qᵀ log y.
+        self._plane, self._triangle = np.linalg.qr(self._tangent.T)
+
+    def scores(self, coordinates: Array) -> Array:
+        reader = np.linalg.solve(self._triangle, self._plane.T).T
+
+        def of_block(block: Array) -> Array:
+            distances = np.dot(block, self._rates)
+            distances += 1.0
+            np.maximum(distances, _LEAST_RESOLVED, out=distances)
+            return np.dot(np.log(distances, out=distances), reader)
+
+        return np.concatenate(_each(of_block, self._blocks(coordinates)))
+
+    def points(self, scores: Array) -> Array:
+        def of_block(block: Array) -> Array:
+            logs = _log_distances(self._plane, block @ self._triangle.T)
+            if not self._of_ratios:
+                return self._corner + self._distances * np.exp(logs)
+            if not self._on_simplex:
+                return self._corner + self._distances * np.exp(logs[:, :-1] - logs[:, -1:])
+            parts = np.append(self._distances, self._remainder) * np.exp(logs)
+            return parts[:, :-1] / parts.sum(axis=1, keepdims=True)
+
+        return np.concatenate(_each(of_block, self._blocks(scores)))
+
+    def _blocks(self, rows: Array) -> list[Array]:
+        return np.array_split(rows, 1 + len(rows) * len(self._plane) // _CHART_BLOCK_ENTRIES)
+
+
+def _log_distances(plane: Array, targets: Array) -> Array:
+    """For each row, the ℓ with ℓ·Q = target and e^ℓ = 1 + v·Qᵀ for some v. NaN if none is found.
+
+    It minimises Σ (e^ℓ − ℓ) under the first condition, whose multiplier is v. Newton's method runs
+    on ℓ and not on v, since a distance such as 1e-30 is lost in the sum 1 + v·Qᵀ.
+    """
+    size, k = plane.shape
+    products = (plane.T[:, None] * plane.T).reshape(k * k, size)
+    found = np.full((len(targets), size), _NAN)
+    # Each point is a column here, so that sums over the walls run along long rows.
+    waiting, logs, wanted = np.arange(len(targets)), np.zeros((size, len(targets))), targets.T
+    for _ in range(_MOST_CHART_STEPS):
+        distances = np.exp(logs)
+        floor = _PRESSED * distances.max(axis=0, initial=1.0)
+        give = 1.0 / (distances + floor)
+        system = (products @ give).reshape(k, k, -1)
+        shortfall, step = wanted - plane.T @ logs, (1.0 - distances) * give
+        nearest = (distances.min(axis=0) / floor).min(initial=_INF) * _PRESSED
+        for _ in range(_REFINEMENTS if nearest < _NEAR_WALL else 1):
+            step += give * (plane @ np.asarray(_solve_positive(system, shortfall - plane.T @ step)))
+        length = error = np.abs(step)
+        if nearest < _NEAR_WALL:
+            # A pressed distance may fall any way, and rise as far as the floor, at no cost.
+            depth = np.log(floor) - logs
+            length = np.where(depth > 0.0, step / (1.0 + depth / _LONGEST_LOG_STEP), length)
+            # Its step has the rounding error of the largest distance.
+            error = error * np.minimum(distances / floor * _PRESSED**0.5, 1.0)
+        excess, error = length.max(axis=0) / _LONGEST_LOG_STEP, error.max(axis=0)
+        logs += step / np.maximum(excess, 1.0)
+        done = (excess <= 1.0) & (error < _LAST_LOG_STEP)
+        found[waiting[done]] = logs[:, done].T
+        going = ~done & np.isfinite(error)
+        if not going.any():
+            break
+        if not going.all():
+            waiting, logs, wanted = waiting[going], logs.compress(going, 1), wanted[:, going]
+    return found
+
+
+# --------------------------------------------------------------------------------------------------
+# The origin and the principal axes of a fitted flat.
 
 
 def _image_of_basis(side: _Side, frame: Array) -> Array:
@@ -3466,11 +3850,9 @@ def _canonical(
     shift = _locate_rows(side, Rows.of_targets(image[None], np.ones(1)), frame, None)[0][0]
     origin = frame[0] + shift @ frame[1:]
     coordinates -= shift
-    denominators = 1.0 + coordinates @ _slope(side, np.vstack([origin, frame[1:]]))
+    scores = _chart(side, np.vstack([origin, frame[1:]])).scores(coordinates)
     change = _Tangent(side, origin).to_orthonormal(frame[1:])
-    # Only one more array the size of the scores is made, and each is then written over.
-    centred, total = coordinates @ change, weights.sum()
-    centred /= denominators[:, None]
+    centred, total = scores @ change, weights.sum()
     centred -= weights @ centred / total
     turn = np.linalg.eigh(np.einsum("n,na,nb->ab", weights, centred, centred))[1][:, ::-1]
     basis = np.linalg.solve(change @ turn, frame[1:])
@@ -3480,8 +3862,9 @@ def _canonical(
         skew = np.einsum("n,n,n,n->", weights, score, score, score) / total
         scale = (np.einsum("n,n,n->", weights, score, score) / total) ** 1.5
         signs[a] = np.sign(skew if abs(skew) > 1e-6 * scale else axis[np.abs(axis).argmax()])
+    # The arrays that are no longer needed are written over.
     turned = np.matmul(coordinates, change @ turn * signs, out=centred)
-    scores = np.divide(turned, denominators[:, None], out=coordinates)
+    scores = np.matmul(scores, change @ turn * signs, out=coordinates)
     return np.vstack([origin, basis * signs[:, None]]), turned, scores
 
 
@@ -3496,6 +3879,7 @@ _ALPHA_SIGN = 0
 _PARAMETERS: dict[str, tuple[bool, Any]] = {}
 _REQUIREMENTS = "all finite values"
 _CONDITIONS = {"primal": "theta > 0", "dual": "eta > 0"}
+_SHAPES = {"primal": "orthant", "dual": "orthant"}
 _RAISES_CONNECTION = {"primal": True, "dual": True}
 _KERNELS = {
     "primal": {
@@ -3509,6 +3893,7 @@ _KERNELS = {
         "barrier": _primal_barrier,
         "connection": _primal_connection,
         "guess": _primal_guess,
+        "corner": _primal_corner,
     },
     "dual": {
         "inside": _dual_inside,
@@ -3521,6 +3906,7 @@ _KERNELS = {
         "barrier": _dual_barrier,
         "connection": _dual_connection,
         "guess": _dual_guess,
+        "corner": _dual_corner,
     },
 }
 # The kernels in which no entry depends on another, so that rows need not be transposed.

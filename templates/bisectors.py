@@ -46,6 +46,6 @@ def centroid(
     with _on_host():
         rows = _as_rows(np.asarray(to_dual(theta, **parameters)), weights)
         side = _bind(rows.shape[1], parameters, dual)
-        weight, conjugates, total, _ = _survey_rows(side, rows)
-        centre = _centre(side, rows, weight, conjugates, total / weight)
+        survey = _survey_rows(side, rows)
+        centre = _centre(side, rows, survey.weight, survey.conjugates, survey.total / survey.weight)
         return np.asarray(side.apply("map", centre[None])[0][0] if dual else centre)

@@ -9,11 +9,12 @@ from typing import Protocol
 import numpy as np
 
 from .formulas import _SHAPES
+from .newton import _solve_positive
 from .parallel import _each
-from .results import _NAN, Array
+from .results import _INF, _NAN, Array
 from .sides import _Side
 
-_CHART_BLOCK_ENTRIES = 1 << 16
+_CHART_BLOCK_ENTRIES = 1 << 15  # The arrays of a block then stay in the cache.
 # A distance from a wall is a difference, so below this share of its terms it is only rounding.
 _LEAST_RESOLVED = 1e-16
 # In the search for a point, a distance below this share of the largest counts as pressed against
@@ -26,6 +27,8 @@ _LAST_LOG_STEP = 1e-8
 _MOST_CHART_STEPS = 600
 # Solving for a step loses ten digits to the pressed distances. Each repetition regains six.
 _REFINEMENTS = 3
+# While no distance is below this share of the largest, none of that care is needed.
+_NEAR_WALL = 1e-4
 
 
 class _Chart(Protocol):
@@ -116,29 +119,33 @@ def _log_distances(plane: Array, targets: Array) -> Array:
     on ℓ and not on v, since a distance such as 1e-30 is lost in the sum 1 + v·Qᵀ.
     """
     size, k = plane.shape
-    products = (plane[:, :, None] * plane[:, None, :]).reshape(size, k * k)
+    products = (plane.T[:, None] * plane.T).reshape(k * k, size)
     found = np.full((len(targets), size), _NAN)
-    rows, logs = np.arange(len(targets)), np.zeros(found.shape)
+    # Each point is a column here, so that sums over the walls run along long rows.
+    waiting, logs, wanted = np.arange(len(targets)), np.zeros((size, len(targets))), targets.T
     for _ in range(_MOST_CHART_STEPS):
         distances = np.exp(logs)
-        floor = _PRESSED * distances.max(axis=1, keepdims=True, initial=1.0)
+        floor = _PRESSED * distances.max(axis=0, initial=1.0)
         give = 1.0 / (distances + floor)
-        inverse = np.linalg.inv((give @ products).reshape(-1, k, k))
-        shortfall, step = targets - logs @ plane, (1.0 - distances) * give
-        for _ in range(_REFINEMENTS):
-            multipliers = np.einsum("nab,nb->na", inverse, shortfall - step @ plane)
-            step += give * (multipliers @ plane.T)
-        # A pressed distance may fall any way, and rise as far as the floor, at no cost.
-        depth = np.log(floor) - logs
-        felt = np.where(depth > 0.0, step, np.abs(step))
-        excess = (felt / (np.maximum(depth, 0.0) + _LONGEST_LOG_STEP)).max(axis=1, keepdims=True)
+        system = (products @ give).reshape(k, k, -1)
+        shortfall, step = wanted - plane.T @ logs, (1.0 - distances) * give
+        nearest = (distances.min(axis=0) / floor).min(initial=_INF) * _PRESSED
+        for _ in range(_REFINEMENTS if nearest < _NEAR_WALL else 1):
+            step += give * (plane @ np.asarray(_solve_positive(system, shortfall - plane.T @ step)))
+        length = error = np.abs(step)
+        if nearest < _NEAR_WALL:
+            # A pressed distance may fall any way, and rise as far as the floor, at no cost.
+            depth = np.log(floor) - logs
+            length = np.where(depth > 0.0, step / (1.0 + depth / _LONGEST_LOG_STEP), length)
+            # Its step has the rounding error of the largest distance.
+            error = error * np.minimum(distances / floor * _PRESSED**0.5, 1.0)
+        excess, error = length.max(axis=0) / _LONGEST_LOG_STEP, error.max(axis=0)
         logs += step / np.maximum(excess, 1.0)
-        # The step of a small distance has the rounding error of the largest.
-        error = (np.abs(step) * np.minimum(distances / floor * _PRESSED**0.5, 1.0)).max(axis=1)
-        done = (excess[:, 0] <= 1.0) & (error < _LAST_LOG_STEP)
-        found[rows[done]] = logs[done]
+        done = (excess <= 1.0) & (error < _LAST_LOG_STEP)
+        found[waiting[done]] = logs[:, done].T
         going = ~done & np.isfinite(error)
         if not going.any():
             break
-        rows, logs, targets = rows[going], logs[going], targets[going]
+        if not going.all():
+            waiting, logs, wanted = waiting[going], logs.compress(going, 1), wanted[:, going]
     return found

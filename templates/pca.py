@@ -19,7 +19,7 @@ from .sides import _Side
 from .starts import _best_start, _frames, _grown, _Race, _require_enough_rows, _sample_rows
 from .subspace import _SubspaceLoss, _Totals
 from .survey import _as_rows, _survey_rows
-from .zeros import ZeroScale, _holds_shares
+from .zeros import ZeroScale
 
 _MAX_ITER = 2000
 # A descent that rounding has stopped goes on from a frame that is centred and orthonormal again,
@@ -88,7 +88,7 @@ def fit_pca(
         tol: The fit ends when a step would gain less than this share of the loss. By default
             that is 1e-20 up to 20,000 entries, 1e-13 up to 500,000, and 1e-10 beyond.
         max_iter: The most steps of the flat.
-        seed: For the starts, which do not depend on the order of the rows. The same seed gives the same fit.
+        seed: For the starts. The same seed gives the same fit.
         start: The origin and basis, as rows, of a flat of no more than `n_components` dimensions.
             It is grown to that size and takes the place of the starts, so the fit is no worse.
         callback: Called with the number and the objective of each step, of every start.
@@ -101,12 +101,11 @@ def fit_pca(
         if tol is None:
             entries = rows.shape[0] * side.size
             tol = 1e-20 if entries <= 20_000 else 1e-13 if entries <= 500_000 else 1e-10
-        of_shares = _holds_shares(side.other)
-        survey = _survey_rows(side, rows, of_shares)
+        survey = _survey_rows(side, rows)
         weight, conjugates, total = survey.weight, survey.conjugates, survey.total
         zeros = ZeroScale(total / weight, survey.least)
         if survey.on_boundary:
-            conjugates, total = _add_up(_run(rows, "lift_zeros", side, tuple(zeros), of_shares))
+            conjugates, total = _add_up(_run(rows, "lift_zeros", side, tuple(zeros)))
         centre = _centre(side, rows, weight, conjugates, total / weight)
         image = np.asarray(side.apply("map", centre[None])[0])[0]
         frame, steps = centre[None], 0
@@ -189,9 +188,8 @@ def pca_scores(eta: ArrayLike | Rows, fit: Any, **parameters: Any) -> tuple[Arra
         side = _fitting_side(len(fit.origin), fit.subspace, parameters)
         if rows.shape[1] != side.size:
             raise DomainError(f"eta must have {side.size} columns, not {rows.shape[1]}")
-        of_shares = _holds_shares(side.other)
-        if _survey_rows(side, rows, of_shares).on_boundary:
-            _run(rows, "lift_zeros", side, tuple(fit.zeros), of_shares)
+        if _survey_rows(side, rows).on_boundary:
+            _run(rows, "lift_zeros", side, tuple(fit.zeros))
         coordinates, divergences, status, _ = _locate_rows(side, rows, frame, None)
         # A row whose best fit is at the edge of the domain is scored by the nearest point found.
         if len(missed := np.flatnonzero(status == _MISSES_DOMAIN)):

@@ -29,9 +29,9 @@ def _as_rows(eta: Any, weights: Any) -> Rows:
     return Rows(data, weights)
 
 
-def _survey_rows(side: _Side, rows: Rows, of_shares: bool) -> _Survey:
+def _survey_rows(side: _Side, rows: Rows) -> _Survey:
     """Survey all blocks. For a row outside the domain, the error has its `row` and `column`."""
-    blocks = _run(rows, "survey", side, of_shares)
+    blocks = _run(rows, "survey", side)
     if len(failed := np.concatenate([block.outside for block in blocks])):
         examples = (block.example[0] for block in blocks if block.example is not None)
         example = np.asarray(next(examples), dtype=float)

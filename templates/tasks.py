@@ -60,7 +60,7 @@ def _targets(side: _Side, block: _Block) -> Array:
     return targets
 
 
-def _survey(side: _Side, block: _Block, of_shares: bool) -> _Survey:
+def _survey(side: _Side, block: _Block) -> _Survey:
     rows, weights = _observed(side, block), np.ascontiguousarray(block["weights"])
     conjugate, _, place = map(np.asarray, side.other.apply("extended", rows))
     block["on_boundary"] = np.count_nonzero(place == 0)
@@ -72,17 +72,15 @@ def _survey(side: _Side, block: _Block, of_shares: bool) -> _Survey:
         conjugates=weights @ conjugate,
         total=weights @ rows,
         on_boundary=block["on_boundary"],
-        least=_least_value(rows if weights.all() else rows[weights > 0], of_shares),
+        least=_least_value(side.other, rows if weights.all() else rows[weights > 0]),
     )
 
 
-def _lift_zeros(
-    side: _Side, block: _Block, scale: tuple[Array, float], of_shares: bool
-) -> tuple[float, Array]:
+def _lift_zeros(side: _Side, block: _Block, scale: tuple[Array, float]) -> tuple[float, Array]:
     """Lift the zeros from now on. Return Σ w ψ(y) and Σ w y of the lifted rows."""
     if block["on_boundary"]:
         block.pop("targets", None)
-        block["lift"] = _plan_lift(side.other, _observed(side, block), ZeroScale(*scale), of_shares)
+        block["lift"] = _plan_lift(side.other, _observed(side, block), ZeroScale(*scale))
     rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
     return weights @ np.asarray(side.other.apply("extended", rows)[0]), weights @ rows
 

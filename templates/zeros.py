@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .formulas import _DIMENSION
+from .formulas import _DIMENSION, _SHAPES
 from .results import _INF, _NAN, Array
 from .sides import _Side
 
@@ -18,8 +18,8 @@ from .sides import _Side
 _LIFT = 1e-3
 # A row on a curved wall has no cell to blame, and goes this share of the way to the mean.
 _CURVED_LIFT = 1e-6
-# A sum of shares is 1 if it is within this, which is a few dozen roundings.
-_ROUNDING = 1e-14
+# A sum of shares is 1 if it is within this for each term, which is a few roundings.
+_ROUNDING = 2e-15
 
 
 class ZeroScale(NamedTuple):
@@ -40,7 +40,7 @@ class _Lift(NamedTuple):
     Attributes:
         moves: For each end of the range that is met, a pair with one entry for each column: the
             value at that end, or NaN, and the value that takes its place.
-        of_shares: Whether rows are shares, whose remainder 1 − Ση is then one more column.
+        of_shares: Whether the remainder 1 − Ση is one more column.
         curved: The rows that this leaves on the boundary, and `inner`, a point to move them toward.
     """
 
@@ -56,21 +56,20 @@ def _place(data: _Side, rows: Array) -> Array:
 
 
 def _holds_shares(data: _Side) -> bool:
-    """Whether the domain is the simplex: it has the first and last vertex, and 0, as corners."""
-    probes = np.zeros((5, data.size))
-    probes[1, 0] = probes[2, -1] = 1.0
-    probes[3], probes[4] = 1.0 / data.size, 1.0 / (data.size + 1)
-    return _place(data, probes).tolist() == [0, 0, 0, 0, 1]
+    """Whether rows are shares of a whole, whose remainder 1 − Ση is then one more column."""
+    return _SHAPES[data.name] == "simplex"
 
 
 def _with_remainder(shares: Array) -> Array:
     remainder = 1.0 - shares.sum(axis=-1, keepdims=True)
-    return np.concatenate([shares, np.where(remainder > _ROUNDING, remainder, 0.0)], axis=-1)
+    return np.concatenate(
+        [shares, np.where(remainder > _ROUNDING * shares.shape[-1], remainder, 0.0)], axis=-1
+    )
 
 
-def _least_value(rows: Array, of_shares: bool) -> float:
+def _least_value(data: _Side, rows: Array) -> float:
     """The least size of a cell that is not zero."""
-    sizes = np.abs(_with_remainder(rows) if of_shares else rows)
+    sizes = np.abs(_with_remainder(rows) if _holds_shares(data) else rows)
     return float(sizes.min(initial=_INF) or sizes[sizes > 0.0].min(initial=_INF))
 
 
@@ -86,8 +85,9 @@ def _ends_of_range(data: _Side, extremes: Array, most_extreme: int) -> Array:
     return np.where(on_wall, extremes, _NAN)
 
 
-def _plan_lift(data: _Side, rows: Array, scale: ZeroScale, of_shares: bool) -> _Lift:
+def _plan_lift(data: _Side, rows: Array, scale: ZeroScale) -> _Lift:
     """Find the cells of a block that are at an end of their range."""
+    of_shares = _holds_shares(data)
     least = scale.least if scale.least < _INF else 1.0
 
     def gaps(distances: Array) -> Array:

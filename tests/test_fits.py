@@ -260,3 +260,11 @@ def test_fits_that_overlap_leave_blas_as_it_was():
     first.__exit__(None, None, None)
     second.__exit__(None, None, None)
     assert threadpool_info() == before
+
+
+@pytest.mark.parametrize("parts", [2, 335, 1201])
+def test_zeros_in_every_part_of_a_wide_table(parts, rng):
+    X = rng.poisson(0.7, (12, parts)) * 3.0
+    X[:2, :2], X[2:, 0] = [[0, 5], [5, 0]], 900
+    model = sg.CompositionalPCA(1, geometry="renyi", n_init=1, tol=1e-4).fit(X)
+    assert 0 < model.explained_divergence_ <= 1

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from symgeo.analysis.blocks import dense
 from symgeo.errors import DataError
 
 # NumPy would turn many of these into floats without complaint.
@@ -67,7 +68,7 @@ def only_numbers(table: Any) -> Any:
         if cells.ndim == 2 and cells.dtype.kind not in _KINDS_OF_NUMBER:
             for number, column in enumerate(cells.T):
                 _refuse_non_numbers(column, number)
-        return cells.astype(float).filled(np.nan) if np.ma.is_masked(cells) else np.asarray(cells)
+        return dense(cells) if np.ma.is_masked(cells) else np.asarray(cells)
     return table
 
 
