@@ -1619,7 +1619,7 @@ def fit_pca(
         if tol is None:
             entries = rows.shape[0] * side.size
             tol = 1e-20 if entries <= 20_000 else 1e-13 if entries <= 500_000 else 1e-10
-        survey = _survey_rows(side, rows)
+        survey = _survey_rows(side, rows, with_least=True)
         weight, conjugates, total = survey.weight, survey.conjugates, survey.total
         zeros = ZeroScale(total / weight, survey.least)
         if survey.on_boundary:
@@ -2843,9 +2843,9 @@ def _sweep_block(
 # --------------------------------------------------------------------------------------------------
 # Rows with zeros: those on the boundary of the domain, whose projection may lie at infinity.
 #
-# Each zero is lifted a little before the row is projected, and no other cell is touched. A "zero" is
-# any cell at an end of its range, such as a 1 among binary outcomes. Divergences are measured from
-# the rows as they were given.
+# Each zero is lifted a little before the row is projected, and no other cell is touched. A "zero"
+# is any cell at an end of its range, such as a 1 among binary outcomes. Divergences are measured
+# from the rows as they were given.
 
 # A zero becomes this share of the least value in the table, or of its column's mean if that is
 # less. That is far below what could have been recorded, yet keeps the flat within easy reach.
@@ -2942,9 +2942,12 @@ def _plan_lift(data: _Side, rows: Array, scale: ZeroScale) -> _Lift:
             for end, inward in zip(ends, (1.0, -1.0))
             if not np.isnan(end).all()
         ]
-    lift = _Lift(moves, of_shares)
-    curved = np.flatnonzero(_place(data, _lifted(rows, lift)) == 0)
-    inner = scale.mean if _place(data, scale.mean[None])[0] > 0 else np.asarray(data.anchor)
+    return _Lift(moves, of_shares)
+
+
+def _off_curved_walls(data: _Side, lift: _Lift, curved: Array, mean: Array) -> _Lift:
+    """Add to a lift the rows that it left on the boundary."""
+    inner = mean if _place(data, mean[None])[0] > 0 else np.asarray(data.anchor)
     return lift._replace(curved=curved, inner=inner)
 
 
@@ -3008,11 +3011,12 @@ def _targets(side: _Side, block: _Block) -> Array:
     return targets
 
 
-def _survey(side: _Side, block: _Block) -> _Survey:
+def _survey(side: _Side, block: _Block, with_least: bool) -> _Survey:
     rows, weights = _observed(side, block), np.ascontiguousarray(block["weights"])
     conjugate, _, place = map(np.asarray, side.other.apply("extended", rows))
     block["on_boundary"] = np.count_nonzero(place == 0)
     outside = np.flatnonzero(place < 0)
+    counted = rows if weights.all() else rows[weights > 0]
     return _Survey(
         outside=outside + block["first"],
         example=np.asarray(block["read"]())[outside[:1]] if len(outside) else None,
@@ -3020,17 +3024,24 @@ def _survey(side: _Side, block: _Block) -> _Survey:
         conjugates=weights @ conjugate,
         total=weights @ rows,
         on_boundary=block["on_boundary"],
-        least=_least_value(side.other, rows if weights.all() else rows[weights > 0]),
+        least=_least_value(side.other, counted) if with_least else _INF,
     )
 
 
 def _lift_zeros(side: _Side, block: _Block, scale: tuple[Array, float]) -> tuple[float, Array]:
     """Lift the zeros from now on. Return Σ w ψ(y) and Σ w y of the lifted rows."""
+    data, sizes = side.other, ZeroScale(*scale)
     if block["on_boundary"]:
         block.pop("targets", None)
-        block["lift"] = _plan_lift(side.other, _observed(side, block), ZeroScale(*scale))
+        block["lift"] = _plan_lift(data, _observed(side, block), sizes)
     rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
-    return weights @ np.asarray(side.other.apply("extended", rows)[0]), weights @ rows
+    conjugate, _, place = map(np.asarray, data.apply("extended", rows))
+    if len(curved := np.flatnonzero(place == 0)) and "lift" in block:
+        block.pop("targets", None)
+        block["lift"] = _off_curved_walls(data, block["lift"], curved, sizes.mean)
+        rows = _targets(side, block)
+        conjugate = np.asarray(data.apply("extended", rows)[0])
+    return weights @ conjugate, weights @ rows
 
 
 def _pairings(side: _Side, block: _Block, point: Array) -> tuple[Any, ...]:
@@ -3212,9 +3223,9 @@ def _as_rows(eta: Any, weights: Any) -> Rows:
     return Rows(data, weights)
 
 
-def _survey_rows(side: _Side, rows: Rows) -> _Survey:
+def _survey_rows(side: _Side, rows: Rows, with_least: bool = False) -> _Survey:
     """Survey all blocks. For a row outside the domain, the error has its `row` and `column`."""
-    blocks = _run(rows, "survey", side)
+    blocks = _run(rows, "survey", side, with_least)
     if len(failed := np.concatenate([block.outside for block in blocks])):
         examples = (block.example[0] for block in blocks if block.example is not None)
         example = np.asarray(next(examples), dtype=float)
@@ -3739,7 +3750,7 @@ def _leading_axes(vectors: Array, count: int, rng: np.random.Generator) -> Array
 # Charts of a flat, in which the scores of a fit are given.
 #
 # The flat is x₀ + u·B. Each chart vanishes at x₀ and agrees with u to first order there. Which one
-# is used depends on the shape of the domain: near a wall, a linear chart would crowd points together.
+# is used depends on the shape of the domain: near a wall, a linear chart would crowd the points.
 
 _CHART_BLOCK_ENTRIES = 1 << 15  # The arrays of a block then stay in the cache.
 # A distance from a wall is a difference, so below this share of its terms it is only rounding.

@@ -1,7 +1,7 @@
 """Charts of a flat, in which the scores of a fit are given.
 
 The flat is x₀ + u·B. Each chart vanishes at x₀ and agrees with u to first order there. Which one
-is used depends on the shape of the domain: near a wall, a linear chart would crowd points together.
+is used depends on the shape of the domain: near a wall, a linear chart would crowd the points.
 """
 
 from typing import Protocol

@@ -101,7 +101,7 @@ def fit_pca(
         if tol is None:
             entries = rows.shape[0] * side.size
             tol = 1e-20 if entries <= 20_000 else 1e-13 if entries <= 500_000 else 1e-10
-        survey = _survey_rows(side, rows)
+        survey = _survey_rows(side, rows, with_least=True)
         weight, conjugates, total = survey.weight, survey.conjugates, survey.total
         zeros = ZeroScale(total / weight, survey.least)
         if survey.on_boundary:

@@ -15,10 +15,10 @@ import numpy as np
 from .arguments import _require_not_negative
 from .newton import _Found, _Limits, _limits
 from .projection import _conclude, _search_past_walls
-from .results import _MISSES_DOMAIN, Array
+from .results import _INF, _MISSES_DOMAIN, Array
 from .sides import _Side
 from .special import _pairing
-from .zeros import ZeroScale, _least_value, _lifted, _plan_lift
+from .zeros import ZeroScale, _least_value, _lifted, _off_curved_walls, _plan_lift
 
 _Block = dict[str, Any]
 
@@ -60,11 +60,12 @@ def _targets(side: _Side, block: _Block) -> Array:
     return targets
 
 
-def _survey(side: _Side, block: _Block) -> _Survey:
+def _survey(side: _Side, block: _Block, with_least: bool) -> _Survey:
     rows, weights = _observed(side, block), np.ascontiguousarray(block["weights"])
     conjugate, _, place = map(np.asarray, side.other.apply("extended", rows))
     block["on_boundary"] = np.count_nonzero(place == 0)
     outside = np.flatnonzero(place < 0)
+    counted = rows if weights.all() else rows[weights > 0]
     return _Survey(
         outside=outside + block["first"],
         example=np.asarray(block["read"]())[outside[:1]] if len(outside) else None,
@@ -72,17 +73,24 @@ def _survey(side: _Side, block: _Block) -> _Survey:
         conjugates=weights @ conjugate,
         total=weights @ rows,
         on_boundary=block["on_boundary"],
-        least=_least_value(side.other, rows if weights.all() else rows[weights > 0]),
+        least=_least_value(side.other, counted) if with_least else _INF,
     )
 
 
 def _lift_zeros(side: _Side, block: _Block, scale: tuple[Array, float]) -> tuple[float, Array]:
     """Lift the zeros from now on. Return Σ w ψ(y) and Σ w y of the lifted rows."""
+    data, sizes = side.other, ZeroScale(*scale)
     if block["on_boundary"]:
         block.pop("targets", None)
-        block["lift"] = _plan_lift(side.other, _observed(side, block), ZeroScale(*scale))
+        block["lift"] = _plan_lift(data, _observed(side, block), sizes)
     rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
-    return weights @ np.asarray(side.other.apply("extended", rows)[0]), weights @ rows
+    conjugate, _, place = map(np.asarray, data.apply("extended", rows))
+    if len(curved := np.flatnonzero(place == 0)) and "lift" in block:
+        block.pop("targets", None)
+        block["lift"] = _off_curved_walls(data, block["lift"], curved, sizes.mean)
+        rows = _targets(side, block)
+        conjugate = np.asarray(data.apply("extended", rows)[0])
+    return weights @ conjugate, weights @ rows
 
 
 def _pairings(side: _Side, block: _Block, point: Array) -> tuple[Any, ...]:

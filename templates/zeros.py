@@ -1,8 +1,8 @@
 """Rows with zeros: those on the boundary of the domain, whose projection may lie at infinity.
 
-Each zero is lifted a little before the row is projected, and no other cell is touched. A "zero" is
-any cell at an end of its range, such as a 1 among binary outcomes. Divergences are measured from
-the rows as they were given.
+Each zero is lifted a little before the row is projected, and no other cell is touched. A "zero"
+is any cell at an end of its range, such as a 1 among binary outcomes. Divergences are measured
+from the rows as they were given.
 """
 
 from typing import NamedTuple
@@ -108,9 +108,12 @@ def _plan_lift(data: _Side, rows: Array, scale: ZeroScale) -> _Lift:
             for end, inward in zip(ends, (1.0, -1.0))
             if not np.isnan(end).all()
         ]
-    lift = _Lift(moves, of_shares)
-    curved = np.flatnonzero(_place(data, _lifted(rows, lift)) == 0)
-    inner = scale.mean if _place(data, scale.mean[None])[0] > 0 else np.asarray(data.anchor)
+    return _Lift(moves, of_shares)
+
+
+def _off_curved_walls(data: _Side, lift: _Lift, curved: Array, mean: Array) -> _Lift:
+    """Add to a lift the rows that it left on the boundary."""
+    inner = mean if _place(data, mean[None])[0] > 0 else np.asarray(data.anchor)
     return lift._replace(curved=curved, inner=inner)
 
 

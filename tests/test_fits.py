@@ -268,3 +268,9 @@ def test_zeros_in_every_part_of_a_wide_table(parts, rng):
     X[:2, :2], X[2:, 0] = [[0, 5], [5, 0]], 900
     model = sg.CompositionalPCA(1, geometry="renyi", n_init=1, tol=1e-4).fit(X)
     assert 0 < model.explained_divergence_ <= 1
+
+
+def test_rows_on_a_curved_wall_are_fitted():
+    hemisphere = sg.Geometry("-sqrt(1 + sum(theta^2))", alpha=0)
+    X = np.array([[0.6, 0.8], [0.1, 0.2], [-0.3, 0.1], [0.0, -1.0]])
+    assert_allclose(restored(sg.PCA(2, geometry=hemisphere), X), X, atol=2e-4)
