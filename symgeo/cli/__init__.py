@@ -28,7 +28,8 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8")
     given = sys.argv[1:] if arguments is None else arguments
     try:
-        app([f" {word}" if _is_formula(word) else word for word in given], prog_name="symgeo")
+        words = [f" {word}" if _is_formula(word) else word for word in given]
+        app(words, prog_name="symgeo", obj=given)  # A message may repeat the command as given.
     except (SymgeoError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -1,11 +1,16 @@
 """The subcommands that take a table: pca, transform and demo."""
 
+import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from symgeo.cli.symbolic import Alpha, Coords, Domain, Parameters, read_geometry
+from symgeo.errors import DataError
+
+if TYPE_CHECKING:
+    from symgeo.cli.tables import SuspectTableError, Table
 
 TablePath = Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV, TSV or Excel file.")]
 Columns = Annotated[
@@ -17,6 +22,10 @@ Exclude = Annotated[
 DropRows = Annotated[
     list[str] | None,
     typer.Option(help="Rows to leave out: labels, numbers from 1, or ranges of them."),
+]
+KeepRows = Annotated[
+    list[str] | None,
+    typer.Option(help="Rows that are data, though they look like totals; written the same way."),
 ]
 Transpose = Annotated[bool, typer.Option("--transpose", help="The samples are in columns.")]
 HeaderLine = Annotated[
@@ -33,6 +42,7 @@ Force = Annotated[bool, typer.Option("--force", help="Replace earlier output.")]
 
 
 def pca(
+    context: typer.Context,
     table: TablePath,
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write in.")],
     k: Annotated[
@@ -46,6 +56,7 @@ def pca(
     columns: Columns = None,
     exclude: Exclude = None,
     drop_rows: DropRows = None,
+    keep_rows: KeepRows = None,
     transpose: Transpose = False,
     header_line: HeaderLine = None,
     decimal: Decimal = None,
@@ -68,26 +79,39 @@ def pca(
 
     outputs.require_free([output / name for name in outputs.PCA_FILES], force, table)
     from symgeo.cli import fitting
-    from symgeo.cli.tables import Layout, Selection, read_table
+    from symgeo.cli.tables import Layout, Selection, SuspectTableError, read_table
 
     chosen = read_geometry(geometry, coords, alpha, domain, parameter)
     model = fitting.estimator(
         chosen, geometry, zeros, n_components=k, subspace=subspace, backend=backend
     )
     layout = Layout(transpose, header_line, decimal, sheet, encoding)
-    data = read_table(
-        table, layout, Selection(columns, exclude, drop_rows), hasattr(model, "zeros")
-    )
+    compositional = hasattr(model, "zeros")
+    selection = Selection(columns, exclude, drop_rows, keep_rows)
+    try:
+        data = read_table(table, layout, selection, compositional)
+    except SuspectTableError as error:
+        # The advised command has to get through the fit as well.
+        needs = {}
+        if geometry == "dirichlet" and zeros == "error" and not error.remaining.all():
+            needs["--zeros=replace"] = "replaces the zeros, which this geometry cannot take"
+        if k > (most := error.remaining.shape[1] - compositional):
+            needs[f"--components={most}"] = "asks for no more components than the columns allow"
+        raise _with_command(error, context, needs) from None
+    _print_notes(data)
     fitting.analyse(
         model, data, output, title=table.name, geometry=geometry, colour=colour, as_json=as_json
     )
 
 
 def transform(
+    context: typer.Context,
     model: Annotated[Path, typer.Argument(help="A model.json.")],
     table: TablePath,
     output: Annotated[Path, typer.Option("-o", "--output", help="The CSV file to write.")],
+    exclude: Exclude = None,
     drop_rows: DropRows = None,
+    keep_rows: KeepRows = None,
     transpose: Transpose = False,
     header_line: HeaderLine = None,
     decimal: Decimal = None,
@@ -101,14 +125,19 @@ def transform(
     outputs.require_free([output], force, table, model)
     from symgeo.analysis.storage import load
     from symgeo.cli import fitting
-    from symgeo.cli.tables import Layout, Selection, read_table
+    from symgeo.cli.tables import Layout, Selection, SuspectTableError, read_table
 
     fitted = load(model)
     names = list(getattr(fitted, "feature_names_in_", ())) or None
     layout = Layout(transpose, header_line, decimal, sheet, encoding)
-    fitting.score(
-        fitted, read_table(table, layout, Selection(names, None, drop_rows), False), output
-    )
+    try:
+        data = read_table(table, layout, Selection(names, exclude, drop_rows, keep_rows), False)
+    except SuspectTableError as error:
+        if names and error.remaining.shape[1] < len(names):
+            raise DataError(error.findings) from None  # The model needs every one of its columns.
+        raise _with_command(error, context, {}) from None
+    _print_notes(data)
+    fitting.score(fitted, data, output)
 
 
 def demo(
@@ -120,3 +149,19 @@ def demo(
     from symgeo.cli.tour import run
 
     run(output)
+
+
+def _with_command(
+    error: "SuspectTableError", context: typer.Context, needs: dict[str, str]
+) -> DataError:
+    """The error, ending with a command to paste. `needs` has more options, and what each does."""
+    from symgeo.cli.tables.command import command_line
+
+    effects = " and ".join(["leaves them out", *needs.values()])
+    command = command_line(context.obj or sys.argv[1:], [*error.options, *needs])
+    return DataError(f"{error.findings}\nThis command {effects}:\n  {command}")
+
+
+def _print_notes(table: "Table") -> None:
+    for note in table.notes:
+        print(f"note: {note}", file=sys.stderr)

@@ -1,23 +1,21 @@
-"""From a file to a header and rows of cells."""
+"""From a file to a rectangle of cells, with one row for each sample."""
 
 from __future__ import annotations
 
-import csv
-import io
-import itertools
-import unicodedata
-from collections import Counter
+import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import charset_normalizer
-import python_calamine
-
+from symgeo.cli.tables import names, workbook
+from symgeo.cli.tables.header import aligned_names, find_header, usual_width
+from symgeo.cli.tables.lines import Line, Source
 from symgeo.cli.tables.numbers import looks_numeric
+from symgeo.cli.tables.text import read_text
 from symgeo.errors import DataError
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-Line = tuple[int, list[str]]
+# Enough of a skipped line to know it by, and enough such lines to show what they are.
+_CHARACTERS_QUOTED = 80
+_LINES_QUOTED = 10
 
 
 class Layout(NamedTuple):
@@ -31,129 +29,142 @@ class Layout(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """Cells as text. `separator` is None for a workbook."""
+    """Cells as text. Every line of the file is the header, a row, or in the notes."""
 
     names: list[str]
     rows: list[list[str]]
     places: list[str]
-    separator: str | None
+    separator: str | None  # None for a workbook.
+    notes: list[str]
+    unnamed: frozenset[int]  # The columns that have no name, though others have.
+    is_transposed_header: bool  # Whether the first column was the file's header.
 
 
 def read_grid(path: Path, layout: Layout) -> Grid:
-    """Read a file, and find its header under any title."""
+    """Read a file, find its header under any title, and turn it if the samples are in columns."""
     if not path.is_file():
         raise DataError(f"there is no file {path}")
-    separator, numbered = (
-        (None, _sheet(path, layout.sheet))
-        if path.suffix.lower() in _WORKBOOKS
-        else _text(path, layout.encoding)
-    )
-    lines = [(n, cells) for n, raw in numbered if (cells := _trimmed(raw))]
-    if len(lines) < 2 - (layout.header_line == 0):
-        raise DataError(f"{path} has no rows of data")
-    header, body = _split(lines, layout)
-    width = max(len(header), Counter(len(cells) for _, cells in body).most_common(1)[0][0])
-    if (
-        len(header) == width - 1 and not any(looks_numeric(cells[0]) for _, cells in body[:20])
-    ) or (len(header) == width - 1 and separator in ("\t", " ") and header[0]):
-        header = ["", *header]  # R writes no name above the row names.
-    for number, cells in body:
-        if len(cells) > width:
-            raise DataError(f"line {number} has {len(cells)} cells, but the header has {width}")
-    table = [
-        cells + [""] * (width - len(cells)) for cells in (header, *(cells for _, cells in body))
-    ]
-    columns = [column for column in zip(*table) if any(column[1:])]
-    if layout.transpose:
-        names, rows = list(columns[0]), [list(column) for column in columns[1:]]
-        places = [f"sample {row[0]!r}" for row in rows]
+    if path.suffix.lower() in workbook.SUFFIXES:
+        source = workbook.read_workbook(path, layout.sheet)
     else:
-        names, *rows = map(list, zip(*columns))
-        places = [f"line {number}" for number, _ in body]
+        source = read_text(path, layout.encoding)
+    if len(source.lines) < (1 if layout.header_line == 0 else 2):
+        raise DataError(f"{path} has no rows of data")
+    header = _header(source, layout.header_line)
+    body = _without_remarks(
+        [line for line in source.lines if not header or line.number > header.number]
+    )
+    if not body:
+        raise DataError(f"{path} has no rows of data")
+    used = {line.number for line in (header, *body) if line}
+    notes = source.notes + _quoted([line for line in source.lines if line.number not in used])
+    heads = aligned_names(header, body, source.separator) if header else []
+    width = max(len(heads), header.written_width) if header else usual_width(body)
+    columns = _columns(heads, body, width if source.separator else None)
+    if layout.transpose:
+        titles, *rows = _turned(columns, header is not None)
+        places = [
+            f"sample {row[0]!r}" if header else f"sample {i}" for i, row in enumerate(rows, 1)
+        ]
+    else:
+        titles, *rows = map(list, zip(*columns))
+        places = [f"line {line.number}" for line in body]
     return Grid(
-        [name or f"column {j + 1}" for j, name in enumerate(names)], rows, places, separator
+        names=[title.replace("\n", " ") or f"column {j}" for j, title in enumerate(titles, 1)],
+        rows=rows,
+        places=places,
+        separator=source.separator,
+        notes=notes,
+        unnamed=frozenset(j for j, title in enumerate(titles) if not title)
+        if any(titles[1:])
+        else frozenset(),
+        is_transposed_header=layout.transpose and header is not None,
     )
 
 
-def _text(path: Path, encoding: str | None) -> tuple[str, list[Line]]:
-    candidates = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    decoded = charset_normalizer.from_path(path, cp_isolation=candidates, threshold=1.0).best()
-    if decoded is None:
-        raise DataError(f"{path} is not text in {' or '.join(candidates)}; name its --encoding")
-    text = str(decoded)
-
-    def lines(separator: str) -> Any:
-        reader = csv.reader(
-            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
-        )
-        return ((reader.line_num, cells) for cells in reader)
-
-    def fitness(separator: str) -> float:
-        """The right separator leaves numbers in many cells. A decimal comma breaks that rule."""
-        rows = [cells for _, cells in itertools.islice(lines(separator), 60) if len(cells) > 1]
-        clean = sum(any(map(looks_numeric, cells)) for cells in rows)
-        return clean * {",": 0.8, " ": 0.5}.get(separator, 1)
-
-    try:
-        separator = max(",;\t| ", key=fitness)
-        return separator, list(lines(separator))
-    except csv.Error as error:
-        raise DataError(f"{path} is not a table of text: {error}") from None
+def _header(source: Source, number: int | None) -> Line | None:
+    if number is None:
+        return find_header(source)
+    if number == 0:
+        return None
+    for line in source.lines[:-1]:
+        if line.number == number:
+            return line
+    raise DataError(f"--header-line {number}: that line is empty, or has no rows under it")
 
 
-def _sheet(path: Path, name: str | None) -> list[Line]:
-    try:
-        book = python_calamine.CalamineWorkbook.from_path(str(path))
-        sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names}
-    except python_calamine.CalamineError as error:
-        raise DataError(f"{path} is not a workbook that can be read: {error}") from None
-    filled = [title for title, sheet in sheets.items() if sheet.height]
-    if name not in sheets and (name or len(filled) != 1):
-        raise DataError(f"choose a sheet with --sheet; {path} has: {', '.join(filled)}")
-    rows = sheets[name or filled[0]].to_python(skip_empty_area=False)
-    return [
-        (n, [str(c).removesuffix(".0") if isinstance(c, float) else str(c) for c in row])
-        for n, row in enumerate(rows, 1)
+def _without_remarks(lines: list[Line]) -> list[Line]:
+    """Without comments, and without the footnotes under the last row."""
+
+    def is_remark(line: Line) -> bool:
+        # A sample may be called #3, and a spreadsheet's errors start with # too.
+        is_sentence = line.cells[0] == "#" or " " in line.cells[0]
+        numbers = sum(map(looks_numeric, line.cells))
+        return (is_sentence or len(line.cells) == 1) and 2 * numbers < len(line.cells)
+
+    kept = [line for line in lines if not (line.is_comment and is_remark(line))]
+    while kept and len(kept[-1].cells) == 1 and " " in kept[-1].cells[0] and is_remark(kept[-1]):
+        kept.pop()
+    return kept
+
+
+def _quoted(skipped: list[Line]) -> list[str]:
+    notes = [
+        f"skipped line {line.number}: {line.text[:_CHARACTERS_QUOTED]!r}"
+        for line in skipped[:_LINES_QUOTED]
     ]
+    if rest := skipped[_LINES_QUOTED:]:
+        notes.append(f"skipped also lines {', '.join(str(line.number) for line in rest)}")
+    return notes
 
 
-def _trimmed(cells: list[str]) -> list[str]:
-    if not "".join(cells).isascii():
-        cells = [unicodedata.normalize("NFC", cell) for cell in cells]
-    clean = list(map(str.strip, cells))
-    while clean and not clean[-1]:
-        clean.pop()
-    return clean
+def _columns(heads: list[str], body: list[Line], width: int | None) -> list[tuple[str, ...]]:
+    """Each column under its name. Only one with neither a name nor a cell is left out.
 
-
-def _split(lines: list[Line], layout: Layout) -> tuple[list[str], list[Line]]:
-    """The header is the first line with a name above every column of numbers."""
-    if layout.header_line == 0:
-        return [], lines
-    if layout.header_line is not None:
-        found = [i for i, (number, _) in enumerate(lines[:-1]) if number == layout.header_line]
-        if not found:
-            raise DataError(
-                f"--header-line {layout.header_line}: that line is empty, or has no rows under it"
-            )
-        return lines[found[0]][1], lines[found[0] + 1 :]
-    votes = Counter(
-        j for _, cells in lines[:200] for j, cell in enumerate(cells) if looks_numeric(cell)
-    )
-    if not votes:
-        raise DataError("the table has no column of numbers")
-    numeric = sorted(j for j, count in votes.items() if count * 2 >= max(votes.values()))
-    for i, (number, cells) in enumerate(lines[:-1]):
-        named = [cells[j] for j in numeric if j < len(cells) and cells[j]]
-        if len(named) < max(len(numeric) - 1, min(len(numeric), 2)):
+    In text, a row wider than `width` has a stray separator, which has moved its numbers.
+    """
+    rows = [line.cells for line in body]
+    if width is None:
+        width = max(map(len, [heads, *rows]))
+    for i, line in enumerate(body):
+        if len(line.cells) <= width:
             continue
-        if sum(map(looks_numeric, named)) * 2 > len(named) and not (
-            layout.transpose and not looks_numeric(cells[0])
-        ):
+        if 2 * sum(map(looks_numeric, line.cells)) >= min(width, len(line.cells)) - 1:
             raise DataError(
-                f"line {number} should have the column names, but it has numbers. Add "
-                "--header-line "
-                f"{number} if they are names, or --header-line 0 if the table has no names"
+                f"line {line.number} has {len(line.cells)} cells, but the table has {width} "
+                "columns. Name the last column, or put quotes around a cell that holds a separator"
             )
-        return cells, lines[i + 1 :]
-    raise DataError("no line names all the columns of numbers; give --header-line")
+        rows[i] = [line.text]  # A sentence, which is reported as a row without numbers.
+    padded = (cells + [""] * (width - len(cells)) for cells in (heads, *rows))
+    return [column for column in zip(*padded) if any(column)]
+
+
+def _turned(columns: list[tuple[str, ...]], has_header: bool) -> list[list[str]]:
+    """The names, then a row for each sample. The file's header, if any, is the first column."""
+    turned = [list(column if has_header else column[1:]) for column in columns]
+    if not _holds_names(columns, has_header):
+        turned.insert(0, [""] * len(turned[0]))
+    if len(turned) < 2:
+        raise DataError("with --transpose the samples are in columns, and the table has none")
+    return turned
+
+
+def _holds_names(columns: list[tuple[str, ...]], has_header: bool) -> bool:
+    """Whether the first column of a file names its rows, and is not the first sample."""
+    head, *cells = columns[0]
+    if not all(map(looks_numeric, cells)):
+        return True
+    if not has_header or len(columns) == 1:
+        return False
+    if not head or names.heads_labels(head):
+        return True
+    # Samples are named alike: s1, s2.
+    if re.sub(r"\d", "", head) == re.sub(r"\d", "", columns[1][0]) or len(set(cells)) < len(cells):
+        return False
+    values = [float(cell) for cell in cells if cell.replace(".", "", 1).isdecimal()]
+    if len(values) == len(cells) and values == sorted(values):
+        return True  # Wavelengths, masses or numbered taxa.
+    raise DataError(
+        f"the first column, {head!r}, has numbers, which may be names or a sample. Call it 'id' "
+        "if they are names, or put a column of names before it"
+    )

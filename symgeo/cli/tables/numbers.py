@@ -18,8 +18,12 @@ _NUMERIC = re.compile(
 )
 _NOT_MEASURED = re.compile(
     r"[<>≤≥].*|n\.?[ /]?[ad]\.?|nan|null|none"
-    r"|b\.?d\.?l?\.?|lo[dq]|tr(ace|\.)?|-?inf|[-–—.?*]+|#.*[!?A]",
+    r"|b\.?d\.?l?\.?|lo[dq]|tr(ace|\.)?|-?inf|[-–—.?*]+|#.*[!?A]|#+",
     re.IGNORECASE,
+)
+# A number with a sign before it, or a flag, a unit or an uncertainty after it: ~3, 4.2 J, 5 ± 1.
+_QUALIFIED = re.compile(
+    r"[~≈$€£(\[]? ?[-+]?\d+(,\d{3})*([.,]\d+)?( ?(±|\+/?-) ?[\d.,]+| ?\([\d.,]+\)|[^\d]{0,8})"
 )
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _VALID = {
@@ -42,6 +46,11 @@ def stands_for_a_number(cell: str) -> bool:
     return bool(_NOT_MEASURED.fullmatch(cell))
 
 
+def is_qualified(cell: str) -> bool:
+    """Whether a cell is a number with something added, such as 4.2 J."""
+    return bool(_QUALIFIED.fullmatch(cell))
+
+
 def decimal_mark(cells: Sequence[str], separator: str | None) -> str:
     """The mark that the numbers of a table use.
 
@@ -50,17 +59,19 @@ def decimal_mark(cells: Sequence[str], separator: str | None) -> str:
     text = "".join(cells)
     if separator is None or ("," not in text and (separator == "," or "." not in text)):
         return "."
-    marked = [cell for cell in cells if "," in cell or "." in cell]
+    marked = (cell for cell in cells if "," in cell or "." in cell)
+    ambiguous = None
     for cell in filter(looks_numeric, marked):
         last = max(".,", key=cell.rfind)
         if cell.count(last) > 1:
             return "." if last == "," else ","
         if not _GROUPED[last].fullmatch(cell.rstrip(" %")):
             return last
-    if "," not in text and not any(map(str.isdigit, cells)):
+        ambiguous = ambiguous or cell
+    if ambiguous is None or ("," not in text and not any(map(str.isdigit, cells))):
         return "."
     raise DataError(
-        f"{marked[0]} may be a decimal or a number of thousands; add --decimal . or --decimal ,"
+        f"{ambiguous} may be a decimal or a number of thousands; add --decimal . or --decimal ,"
     )
 
 
@@ -81,3 +92,12 @@ def parse_plain(cells: Sequence[str], mark: str) -> Array | None:
         return np.array(cells if mark == "." else [c.replace(mark, ".") for c in cells], float)
     except ValueError:
         return None
+
+
+def parse_all(cells: Sequence[str], mark: str) -> Array:
+    """The values of cells, with NaN for those that are not finite numbers."""
+    values = parse_plain(cells, mark)
+    if values is None:
+        parsed = {cell: parse(cell, mark) for cell in set(cells)}
+        values = np.array([parsed[cell] for cell in cells], dtype=float)
+    return np.where(np.isfinite(values), values, np.nan)

@@ -1,0 +1,115 @@
+"""Columns that are sums of others, or that stand beside parts that already make a whole."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from symgeo.analysis.blocks import Array
+from symgeo.cli.tables.block import Block
+
+# A sum that holds in so many rows is no accident.
+_ROWS_SAMPLED = 200
+# Parts and their total are rounded separately.
+_TOTAL_TOLERANCE = 0.005
+# Fractions, percent, per mille and parts per million.
+_WHOLES = (1, 100, 1000, 1_000_000)
+# Three parts that are rounded to whole percent add up to between 99 and 101.
+_WHOLE_TOLERANCE = 0.012
+# A few rows of a real table are mistyped.
+_SHARE_THAT_CLOSES = 0.9
+# Parts make up for each other, so their sum varies far less than that of unrelated columns.
+_SPREAD_OF_A_WHOLE = 0.5
+# More columns than this beside the parts would be a table of their own.
+_MOST_BESIDE = 50
+
+
+def totals(block: Block) -> dict[int, str]:
+    """Columns that equal the sum of all the others, or of at least two next to them."""
+    values = block.values[:_ROWS_SAMPLED]
+    width = values.shape[1]
+    if width < 3 or not _has_rows_enough(values):
+        return {}
+    sums = _running_sums(values)
+    # Only the run whose mean is nearest to that of a column can add up to it.
+    levels, means, places = sums.mean(axis=0), values.mean(axis=0), np.arange(width)
+    starts, stops = _nearest(levels, levels[:-1] - means), _nearest(levels, levels[1:] + means)
+
+    def equals(total: Array) -> Array:
+        return (np.abs(total - values) <= _TOTAL_TOLERANCE * np.abs(values)).all(axis=0)
+
+    is_total = (
+        equals(sums[:, -1:] - values)
+        | (equals(sums[:, :-1] - sums[:, starts]) & (places - starts >= 2))
+        | (equals(sums[:, stops] - sums[:, 1:]) & (stops - (places + 1) >= 2))
+    )
+    found = np.flatnonzero(is_total & values.all(axis=0)).tolist()
+    return dict.fromkeys(found, "the total of other columns")
+
+
+def beside_a_whole(block: Block) -> dict[int, str]:
+    """The other columns, if some add up to 1, 100 or the like in nearly every row."""
+    values = block.values[:_ROWS_SAMPLED]
+    width = values.shape[1]
+    if not block.compositional or width < 3 or not _has_rows_enough(values) or is_closed(values):
+        return {}
+    for whole in _WHOLES:
+        if parts := _parts_of(values, whole):
+            titles = block.names
+            reason = (
+                f"beside parts, {titles[parts[0]]} to {titles[parts[-1]]}, that already add up "
+                f"to {whole}"
+            )
+            return dict.fromkeys(sorted(set(range(width)) - set(parts)), reason)
+    return {}
+
+
+def is_closed(values: Array) -> bool:
+    """Whether all the columns together make a whole."""
+    return any(_closes(values.sum(axis=1), whole) for whole in _WHOLES)
+
+
+def _parts_of(values: Array, whole: int) -> list[int] | None:
+    width, sums = values.shape[1], _running_sums(values)
+    without_each = sums[:, -1:] - values
+    if (closing := _closes(without_each, whole)).any():
+        parts = np.delete(np.arange(width), closing.argmax()).tolist()
+        if _make_up(values[:, parts], whole):
+            return parts
+    levels = sums.mean(axis=0)
+    for start, stop in enumerate(_nearest(levels, levels[:_MOST_BESIDE] + whole).tolist()):
+        is_run = stop - start >= max(2, width - _MOST_BESIDE)
+        if is_run and _make_up(values[:, start:stop], whole):
+            return list(range(start, stop))
+    return None
+
+
+def _make_up(parts: Array, whole: int) -> bool:
+    total = parts.sum(axis=1)
+    if not _closes(total, whole) or _closes(parts.max(axis=1), whole):
+        return False
+    spread = total[np.abs(total / whole - 1) <= _WHOLE_TOLERANCE].std()
+    return bool(spread <= _SPREAD_OF_A_WHOLE * np.sqrt(parts.var(axis=0).sum()))
+
+
+def _closes(totals: Array, whole: int) -> Array:
+    return (np.abs(totals / whole - 1) <= _WHOLE_TOLERANCE).mean(axis=0) >= _SHARE_THAT_CLOSES
+
+
+def _has_rows_enough(values: Array) -> bool:
+    """Among more columns, some sum holds by chance in more rows."""
+    height, width = values.shape
+    return height >= 1 + 2 * math.ceil(math.log10(width))
+
+
+def _running_sums(values: Array) -> Array:
+    """Column j is the sum of the first j columns."""
+    return np.column_stack([np.zeros(len(values)), np.cumsum(values, axis=1)])
+
+
+def _nearest(levels: Array, targets: Array) -> Array:
+    """For each target, the place of the level that is nearest to it."""
+    order = np.argsort(levels, kind="stable")
+    midpoints = (levels[order[1:]] + levels[order[:-1]]) / 2
+    return order[np.searchsorted(midpoints, targets)]
