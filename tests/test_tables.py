@@ -188,13 +188,17 @@ def test_turning_takes_no_sample_for_names(read):
         (CLEAN.replace("5.5", "5,5"), "line 3 has 5 cells"),
         (CLEAN.replace("sand", "sand, fine"), "line 1 has 5 names, but the rows have 4 cells"),
         ("w,x,y,z\n" + CLEAN, "line 1 and line 2 could both be the header"),
+        ("# in nm, by us, 2 May, dry\nx,400,450,500\n" + ROWS, "line 1 and line 2 could both"),
+        ("kind,blue,cyan,green\nsample,400,450,500\n" + ROWS, "line 2 .*named as a header"),
+        (with_column("Sample", [1.1, 1.2, 2.1, 2.2, 3.1]), "'Sample': named as an identifier"),
+        (with_column("Cell number", [4, "n.d.", 9, 2, 7]), "'Cell number'"),
         ("a;b\n1,234;5\n2;7\n", "--decimal"),
         ("1,2,3\n4,5,7\n2,2,9\n", "--header-line 0"),
         (CLEAN.replace("silt", "sand"), "two columns are named"),
         ("", "no rows"),
         (b"PK\3\4\0\0", "not a table of text"),
     ],
-    ids=range(24),
+    ids=range(28),
 )
 def test_doubt_stops_with_the_place_and_the_cause(read, content, message):
     with pytest.raises(sg.DataError, match=f"(?s){message}"):

@@ -89,10 +89,14 @@ def _is_measured(column: Sequence[str], name: str, separator: str | None) -> boo
     if not joined:
         # A workbook shows nothing for a formula whose value was not saved with it.
         return separator is None and not names.heads_labels(name)
-    if names.heads_labels(name) and not all(
-        numbers.looks_numeric(cell) and not isinstance(cell, StoredText) for cell in column
-    ):
-        return False
+    if names.heads_labels(name):
+        are_numbers = [
+            numbers.looks_numeric(cell) and not isinstance(cell, StoredText) for cell in column
+        ]
+        # "Cell number" may be a measurement with a bad cell, but "ID" and "notes" never are.
+        is_never_measured = names.is_key(name) or names.is_remark(name)
+        if 2 * sum(are_numbers) < len(column) or (is_never_measured and not all(are_numbers)):
+            return False
     if any(mark in joined and numbers.parse_plain(column, mark) is not None for mark in ".,"):
         return True
     counts = Counter(filter(None, column))

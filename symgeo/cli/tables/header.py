@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from symgeo.errors import DataError
 
 # Enough rows, under any preamble, to show which columns hold numbers and how wide they are.
 _LINES_SAMPLED = 400
+# Of two numbers, the second is the larger half of the time.
+_SHORTEST_RISE = 3
 
 
 class _Likeness(NamedTuple):
@@ -43,9 +46,13 @@ def find_header(source: Source) -> Line:
         if _may_name(lines[i], numeric, width, source.separator)
     }
     best = max(candidates.values(), default=None)
-    under_plain_header = best is not None and best.names_every_column and best.is_not_comment
-    if not under_plain_header and _has_numbers_for_names(first_row, lines[start + 1 :], numeric):
-        return first_row
+    if not (best and best.names_every_column and best.is_not_comment and best.is_not_prose):
+        below = lines[start + 1 :]
+        if _has_numbers_for_names(first_row, below, numeric):
+            return first_row
+        if best and _rises_alone(first_row, below, numeric):
+            above = lines[max(candidates, key=candidates.__getitem__)]
+            raise _two_headers(above, first_row)
     if best is None:
         raise DataError(
             f"line {first_row.number} has numbers, and no line above it names them all. Add "
@@ -56,10 +63,7 @@ def find_header(source: Source) -> Line:
     if rivals and chosen.is_comment:
         return rivals[-1]  # A block of comments ends with the names.
     if rivals:
-        raise DataError(
-            f"line {chosen.number} and line {rivals[-1].number} could both be the header. Add "
-            f"--header-line {chosen.number} or --header-line {rivals[-1].number}"
-        )
+        raise _two_headers(chosen, rivals[-1])
     return chosen
 
 
@@ -87,6 +91,26 @@ def aligned_names(header: Line, body: list[Line], separator: str | None) -> list
         f"line {header.number} has {len(cells)} names, but the rows have {width} cells, so it is "
         "not clear which name belongs to which column. Give every column one name, in quotes if "
         f"it holds {separator!r}, or choose another line with --header-line"
+    )
+
+
+def _two_headers(upper: Line, lower: Line) -> DataError:
+    return DataError(
+        f"line {upper.number} and line {lower.number} could both be the header. Add "
+        f"--header-line {upper.number} or --header-line {lower.number}"
+    )
+
+
+def _rises_alone(line: Line, below: list[Line], numeric: list[int]) -> bool:
+    """Whether a line alone has rising whole numbers, as years or wavelengths over data do."""
+
+    def rises(cells: list[str]) -> bool:
+        if len(cells) < _SHORTEST_RISE or not all(map(str.isdecimal, cells)):
+            return False
+        return all(float(left) < float(right) for left, right in itertools.pairwise(cells))
+
+    return rises(_cells_at(line, numeric)) and not any(
+        rises(_cells_at(other, numeric)) for other in below
     )
 
 
@@ -142,7 +166,7 @@ def _has_numbers_for_names(line: Line, below: list[Line], numeric: list[int]) ->
         is_text == [True, False]
         or (line.is_comment and not below[0].is_comment)
         or (not corner and bool(label_below))
-        or (names.heads_labels(corner) and not names.heads_labels(label_below))
+        or names.is_heading_of(corner, [other.cells[0] for other in below])
     )
 
 

@@ -84,6 +84,11 @@ def is_numbering(name: str) -> bool:
     return bool(_NUMBERING.fullmatch(words(name)))
 
 
+def is_unit_of_sampling(name: str) -> bool:
+    """Whether a name is the bare word for a sample, under which even 2.1 says which one."""
+    return words(name) in ("sample", "specimen", "site", "station", "plot", "core", "label", "name")
+
+
 def is_annotation(name: str) -> bool:
     """Whether a name is that of a fact about a gene or a taxon, such as its length."""
     return bool(_ANNOTATION.fullmatch(words(name)))
@@ -103,6 +108,14 @@ def heads_labels(name: str) -> bool:
     """Whether a name is one that people write above labels."""
     is_feature = bool(_FEATURE.fullmatch(words(name)))
     return is_feature or is_key(name) or is_numbering(name) or is_remark(name)
+
+
+def is_heading_of(name: str, labels: list[str]) -> bool:
+    """Whether a name heads these labels, and is not one of them, as "treatment" may be."""
+    is_bare = is_key(name) or " " not in words(name)
+    return (
+        is_bare and heads_labels(name) and name not in labels and not any(map(heads_labels, labels))
+    )
 
 
 def is_summary(name: str) -> bool:

@@ -29,6 +29,8 @@ _SHARE_OF_UNIT_STEPS = 0.7
 # A code has a few levels, and measurements take several times as many values.
 _MOST_LEVELS = 12
 _VARIETY_OF_DATA = 2
+# Small counts repeat too, but the largest of them seldom three times.
+_LEAST_REPEATS = 3
 # A rare species has 0 and 1 too, but mostly 0.
 _LEAST_SHARE_OF_A_FLAG = 0.3
 # A serial number has at least four digits, and dwarfs the counts beside it.
@@ -130,7 +132,7 @@ def _is_balanced(flags: Array) -> bool:
 
 def _has_few_levels(column: Array, others: Array) -> bool:
     levels, counts = np.unique(column, return_counts=True)
-    if not 2 <= len(levels) <= _MOST_LEVELS or counts.min() < 2:
+    if not 2 <= len(levels) <= _MOST_LEVELS or counts.min() < _LEAST_REPEATS:
         return False
     if levels[0] == 0 and not (levels[-1] == 1 and _is_balanced(column)):
         return False

@@ -31,6 +31,8 @@ def rows(block: Block) -> dict[int, str]:
     }
     summaries = names.with_neighbouring_statistics(summaries, firsts)
     reasons = dict.fromkeys(summaries, "named as a summary")
+    if len(firsts) > 1 and names.is_heading_of(firsts[0], firsts[1:]):
+        reasons[0] = "named as a header; if it is one, give --header-line"
     if block.grid.is_transposed_header:
         reasons |= _identifiers(firsts, block.values)
         reasons |= {
@@ -79,5 +81,6 @@ def _identifiers(titles: list[str], series: Array) -> dict[int, str]:
         place: "named as an identifier or a date"
         for place, (title, ending, is_whole) in enumerate(zip(titles, endings, are_whole))
         if names.is_key(title)
+        or names.is_unit_of_sampling(title)
         or (is_whole and names.is_numbering(title) and counts[ending] < _SERIES_LENGTH)
     }
