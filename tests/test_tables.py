@@ -284,6 +284,16 @@ def test_a_workbook_gives_only_its_numbers(read, column, message):
         read(workbook(Cd=column))
 
 
+def test_what_a_sheet_hides_is_never_fitted(read, advised):
+    book = workbook(Cd=[1.5, 2.5, 0.4, 3.5, 1.1])
+    book.active.column_dimensions["E"].hidden = True
+    book.active.row_dimensions[3].hidden = True
+    book.active.merge_cells("B6:C6")
+    assert advised(book) == "--exclude Cd --drop-rows 2,5"
+    with pytest.raises(sg.DataError, match="the cell is hidden"):
+        read(book, columns=["sand,Cd"])
+
+
 def test_dates_are_labels_and_hidden_sheets_are_passed_over(read):
     book = workbook(taken=[datetime.date(2024, 5, day) for day in range(1, 6)])
     for state in "hidden", "veryHidden":

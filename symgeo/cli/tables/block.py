@@ -11,7 +11,7 @@ from typing import NamedTuple
 from symgeo.analysis.blocks import Array
 from symgeo.cli.tables import names, numbers
 from symgeo.cli.tables.grid import Grid
-from symgeo.cli.tables.lines import StoredText
+from symgeo.cli.tables.lines import MaskedCell, StoredText
 from symgeo.cli.tables.selection import Choice
 from symgeo.errors import DataError
 
@@ -67,9 +67,8 @@ def read_block(grid: Grid, choice: Choice, decimal: str | None, compositional: b
     ]
     cells = list(itertools.chain.from_iterable([row[j] for j in columns] for row in rows))
     if grid.separator is None:
-        if decimal == ",":
-            decimal = "."  # A workbook's numbers are stored, not written with a mark.
-        cells = ["" if isinstance(cell, StoredText) else cell for cell in cells]
+        decimal = "."  # A workbook's numbers are stored, not written with a mark.
+        cells = ["" if isinstance(cell, StoredText | MaskedCell) else cell for cell in cells]
     values = numbers.parse_all(cells, decimal or numbers.decimal_mark(cells, grid.separator))
     if not columns and len(choice.columns) == len(grid.names):
         raise DataError("the table has no column of numbers")

@@ -10,6 +10,10 @@ class StoredText(str):
     """A cell that a workbook stores as text. It is never fitted, even if it reads as a number."""
 
 
+class MaskedCell(str):
+    """A cell that a sheet hides, or covers by merging. Its value is never fitted."""
+
+
 class Line(NamedTuple):
     """A line that is not empty."""
 

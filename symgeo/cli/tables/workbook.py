@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 from python_calamine import (
     CalamineError,
+    CalamineSheet,
     CalamineWorkbook,
     CellError,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
 
-from symgeo.cli.tables.lines import Line, Source, StoredText, cleaned
+from symgeo.analysis.blocks import Array
+from symgeo.cli.tables.hidden import hidden_in
+from symgeo.cli.tables.lines import Line, MaskedCell, Source, StoredText, cleaned
 from symgeo.errors import DataError
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -24,8 +28,8 @@ def read_workbook(path: Path, name: str | None) -> Source:
     try:
         with CalamineWorkbook.from_path(str(path)) as book:
             sheets = {
-                sheet.name: book.get_sheet_by_name(sheet.name).to_python(
-                    skip_empty_area=False, preserve_errors=True
+                sheet.name: book.get_sheet_by_name(
+                    sheet.name, load_merged_cells=_tells_merges(path)
                 )
                 for sheet in book.sheets_metadata
                 if sheet.typ == SheetTypeEnum.WorkSheet
@@ -34,23 +38,45 @@ def read_workbook(path: Path, name: str | None) -> Source:
             hidden = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Hidden]
     except CalamineError as error:
         raise DataError(f"{path} is not a workbook that can be read: {error}") from None
-    filled = [title for title, rows in sheets.items() if rows]
+    filled = [title for title, sheet in sheets.items() if sheet.height]
     if not filled and not hidden:
         raise DataError(f"{path} has no rows of data")
     if name not in sheets and (name or len(filled) != 1):
         raise DataError(f"choose a sheet with --sheet; {path} has: {', '.join(filled + hidden)}")
     notes = [] if name else [f"skipped the hidden sheet {title!r}" for title in hidden]
-    return Source(list(_lines(sheets[name or filled[0]])), None, notes)
+    return Source(list(_lines(path, sheets[name or filled[0]])), None, notes)
 
 
-def _lines(rows: Sequence[Sequence[object]]) -> Iterator[Line]:
-    for number, row in enumerate(rows, 1):
+def _tells_merges(path: Path) -> bool:
+    """The library gives the merged ranges of every format but one."""
+    return path.suffix.lower() != ".ods"
+
+
+def _lines(path: Path, sheet: CalamineSheet) -> Iterator[Line]:
+    rows: Sequence[Sequence[object]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    masked = _masked(path, sheet, (len(rows), max(map(len, rows), default=0)))
+    for number, (row, masks) in enumerate(zip(rows, masked), 1):
+        texts = cleaned(list(map(_shown, row)))
         cells = [
-            StoredText(text) if isinstance(stored, str) else text
-            for stored, text in zip(row, cleaned(list(map(_shown, row))))
+            MaskedCell(text) if is_masked else StoredText(text) if isinstance(stored, str) else text
+            for text, stored, is_masked in zip(texts, row, masks)
         ]
         if cells:
             yield Line(number, cells, len(row), " ".join(filter(None, cells)))
+
+
+def _masked(path: Path, sheet: CalamineSheet, shape: tuple[int, int]) -> Array:
+    """Which cells the user cannot see. A merged range shows its first cell only."""
+    masked = np.zeros(shape, dtype=bool)
+    merged = sheet.merged_cell_ranges if _tells_merges(path) else None
+    for (top, left), (bottom, right) in merged or ():
+        masked[top : top + 1, left + 1 : right + 1] = True
+        masked[top + 1 : bottom + 1, left : right + 1] = True
+    hidden = hidden_in(path, sheet.name)
+    masked[[number - 1 for number in hidden.rows if number <= len(masked)]] = True
+    for numbers in hidden.columns:
+        masked[:, numbers.start - 1 : numbers.stop - 1] = True
+    return masked
 
 
 def _shown(stored: object) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from symgeo.analysis.blocks import Array
 from symgeo.cli.tables import numbers
 from symgeo.cli.tables.block import Block
-from symgeo.cli.tables.lines import StoredText
+from symgeo.cli.tables.lines import MaskedCell, StoredText
 
 # A few cells of a column show what is wrong with it. The other rows are only listed.
 _CELLS_QUOTED = 3
@@ -77,6 +77,8 @@ def _odd_percentages(block: Block) -> Array:
 
 def _problem(block: Block, row: int, column: int) -> str:
     cell, value = block.cell(row, column), block.values[row, column]
+    if isinstance(cell, MaskedCell):
+        return "the cell is hidden, or covered by a merged one"
     if not cell:
         in_workbook = block.grid.separator is None
         return "the cell is empty" + (
