@@ -294,6 +294,17 @@ def test_what_a_sheet_hides_is_never_fitted(read, advised):
         read(book, columns=["sand,Cd"])
 
 
+def test_a_sheet_must_be_named_only_among_several_tables(read):
+    book = workbook()
+    book.create_sheet("Read me", 0).append(["Sampled in", 2020])
+    table = read(book)
+    assert table.values.to_numpy().tolist() == VALUES
+    assert table.notes == ["skipped the sheet 'Read me', which has no table"]
+    book.create_sheet("More").append([1, 2])
+    with pytest.raises(sg.DataError, match="--sheet"):
+        read(book)
+
+
 def test_dates_are_labels_and_hidden_sheets_are_passed_over(read):
     book = workbook(taken=[datetime.date(2024, 5, day) for day in range(1, 6)])
     for state in "hidden", "veryHidden":

@@ -18,13 +18,14 @@ from python_calamine import (
 from symgeo.analysis.blocks import Array
 from symgeo.cli.tables.hidden import hidden_in
 from symgeo.cli.tables.lines import Line, MaskedCell, Source, StoredText, cleaned
+from symgeo.cli.tables.numbers import looks_numeric
 from symgeo.errors import DataError
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 def read_workbook(path: Path, name: str | None) -> Source:
-    """Read the sheet that is named, or else the only one that the user can see and has filled."""
+    """Read the sheet that is named, or else the only one in sight that has a table."""
     try:
         with CalamineWorkbook.from_path(str(path)) as book:
             sheets = {
@@ -41,10 +42,22 @@ def read_workbook(path: Path, name: str | None) -> Source:
     filled = [title for title, sheet in sheets.items() if sheet.height]
     if not filled and not hidden:
         raise DataError(f"{path} has no rows of data")
-    if name not in sheets and (name or len(filled) != 1):
+    tables = [title for title in filled if _has_table(sheets[title])] or filled
+    if name not in sheets and (name or len(tables) != 1):
         raise DataError(f"choose a sheet with --sheet; {path} has: {', '.join(filled + hidden)}")
-    notes = [] if name else [f"skipped the hidden sheet {title!r}" for title in hidden]
-    return Source(list(_lines(path, sheets[name or filled[0]])), None, notes)
+    notes = [f"skipped the hidden sheet {title!r}" for title in hidden]
+    notes += [
+        f"skipped the sheet {title!r}, which has no table"
+        for title in filled
+        if title not in tables
+    ]
+    return Source(list(_lines(path, sheets[name or tables[0]])), None, [] if name else notes)
+
+
+def _has_table(sheet: CalamineSheet) -> bool:
+    """Whether some row has several numbers, which a page of notes has not."""
+    rows: Sequence[Sequence[object]] = sheet.to_python()
+    return any(sum(looks_numeric(_shown(cell)) for cell in row) > 1 for row in rows)
 
 
 def _tells_merges(path: Path) -> bool:
