@@ -128,7 +128,7 @@ def transform(
     from symgeo.cli.tables import Layout, Selection, SuspectTableError, read_table
 
     fitted = load(model)
-    names = list(getattr(fitted, "feature_names_in_", ())) or None
+    names = list(fitted._columns.names or ()) or None
     layout = Layout(transpose, header_line, decimal, sheet, encoding)
     try:
         data = read_table(table, layout, Selection(names, exclude, drop_rows, keep_rows), False)

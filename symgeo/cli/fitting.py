@@ -100,7 +100,7 @@ def analyse(
 
 def score(model: PCA, table: Table, path: Path) -> None:
     """Write the scores and divergences of new rows."""
-    rows = table.values if hasattr(model, "feature_names_in_") else table.values.to_numpy()
+    rows = table.values if model._columns.names else table.values.to_numpy()
     with _in_terms_of(table):
         text = _scores_text(model, table, model.transform(rows), model.divergence(rows))
     outputs.write_all({path: text})
