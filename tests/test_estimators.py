@@ -113,10 +113,12 @@ def test_max_iter_warns():
 @pytest.mark.parametrize("k", [2, 5])
 def test_compositions_near_the_corners(k, rng):
     X = rng.dirichlet([0.2] * 10, 200)
-    model = sg.CompositionalPCA(k, backend="numba").fit(X)
-    fitted = model.inverse_transform(model.transform(X))
+    model = sg.CompositionalPCA(k, backend="numba")
+    fitted = model.inverse_transform(model.fit_transform(X))
     assert fitted.min() > 0
-    assert model.loss_ == pytest.approx(dirichlet_loss(fitted, X).sum(), rel=1e-4)
+    # A fit that does not converge has rows whose least part float64 resolves to a digit or two.
+    tolerance = 1e-9 if model.converged_ else 1e-3
+    assert model.loss_ == pytest.approx(dirichlet_loss(fitted, X).sum(), rel=tolerance)
 
 
 @pytest.mark.parametrize("dual", [False, True])
