@@ -2343,10 +2343,6 @@ def _pull_back(alpha: Array, near: _Local, point: Array, image: Array, step: Arr
 # --------------------------------------------------------------------------------------------------
 # The two sides of the geometry: φ on θ, and ψ on η. Each function is written for one side.
 
-# A difference of log-curvatures below this is as good as a derivative. A step that gives more is
-# shortened, and the last two numbers together cover the square root of the range of float64.
-_LINEAR_CHANGE, _SHORTENING, _MOST_SHORTENINGS = 1e-2, 1e-4, 40
-
 
 class _Side:
     """A potential with its parameters. `kernel` and `local` take columns; the rest take rows."""
@@ -2390,19 +2386,16 @@ class _Side:
         """From where the map is inverted."""
         return _start(self)
 
-    def stiffening(self, point: Array) -> Array:
-        """The rate at which each coordinate's own curvature grows with it, relative to itself."""
+    def stiffening(self, point: Array, lengths: Array = None) -> Array:
+        """The rate at which each coordinate's own curvature grows with it, relative to itself.
+
+        It is a difference over steps of these lengths, or else over short ones in the metric.
+        """
         here = self.local(point[:, None]).diagonal[:, 0]
+        lengths = _epsilon() ** 0.45 / xp.sqrt(here) if lengths is None else lengths
         # Moves of alternating sign nearly cancel in the sums that the coordinates share.
-        gap = _epsilon() ** 0.45 * (-1.0) ** xp.arange(self.size) / xp.sqrt(here)
-        # That is a short step only if the divergence is of order 1, which the data's scale decides.
-        gap = xp.sign(gap) * xp.maximum(xp.abs(gap), _epsilon() ** 0.75 * xp.abs(point))
-        for _ in range(_MOST_SHORTENINGS):
-            change = xp.log(self.local((point + gap)[:, None]).diagonal[:, 0] / here)
-            if (short := xp.abs(change) < _LINEAR_CHANGE).all():
-                break
-            gap = xp.where(short, gap, _SHORTENING * gap)
-        return change / gap
+        gap = lengths * (-1.0) ** xp.arange(self.size)
+        return xp.log(self.local((point + gap)[:, None]).diagonal[:, 0] / here) / gap
 
     def connection(self, points: Array, u: Array, v: Array) -> Array:
         """The connection that is not straight in these coordinates, on two vectors."""
@@ -3427,6 +3420,10 @@ def _centre(side: _Side, rows: Rows, weight: float, conjugates: float, mean: Arr
 # --------------------------------------------------------------------------------------------------
 # The metric at one point, and what it says of the geometry nearby.
 
+# A difference of log-curvatures below this is as good as a derivative. A step that gives more is
+# shortened, and the last two numbers together cover the square root of the range of float64.
+_LINEAR_CHANGE, _SHORTENING, _MOST_SHORTENINGS = 1e-2, 1e-4, 40
+
 
 class _Tangent:
     """The metric at a point, as g = S (I + Qᵀ Λ Q) S with S diagonal and Q orthonormal."""
@@ -3485,7 +3482,15 @@ def _apex(side: _Side, point: Array) -> Array | None:
 
 def _reach(side: _Side, point: Array) -> Array:
     """How far each coordinate can move before its curvature changes by a factor of e³."""
-    rate = np.abs(np.asarray(side.stiffening(point)))
+    # A step that is short in the metric is short only if divergences are of order 1, and the
+    # scale of the data decides that.
+    lengths = _epsilon() ** 0.45 / _Tangent(side, point).scale
+    lengths = np.maximum(lengths, _epsilon() ** 0.75 * np.abs(point))
+    for _ in range(_MOST_SHORTENINGS):
+        rate = np.abs(np.asarray(side.stiffening(point, lengths)))
+        if (short := rate * lengths < _LINEAR_CHANGE).all():
+            break
+        lengths = np.where(short, lengths, _SHORTENING * lengths)
     return np.where(rate > 0.0, 3.0 / rate, _INF)
 
 

@@ -18,10 +18,6 @@ from .results import Array
 from .special import _epsilon
 from .sweep import _Sums, _sweep_block
 
-# A difference of log-curvatures below this is as good as a derivative. A step that gives more is
-# shortened, and the last two numbers together cover the square root of the range of float64.
-_LINEAR_CHANGE, _SHORTENING, _MOST_SHORTENINGS = 1e-2, 1e-4, 40
-
 
 class _Side:
     """A potential with its parameters. `kernel` and `local` take columns; the rest take rows."""
@@ -65,19 +61,16 @@ class _Side:
         """From where the map is inverted."""
         return _start(self)
 
-    def stiffening(self, point: Array) -> Array:
-        """The rate at which each coordinate's own curvature grows with it, relative to itself."""
+    def stiffening(self, point: Array, lengths: Array = None) -> Array:
+        """The rate at which each coordinate's own curvature grows with it, relative to itself.
+
+        It is a difference over steps of these lengths, or else over short ones in the metric.
+        """
         here = self.local(point[:, None]).diagonal[:, 0]
+        lengths = _epsilon() ** 0.45 / xp.sqrt(here) if lengths is None else lengths
         # Moves of alternating sign nearly cancel in the sums that the coordinates share.
-        gap = _epsilon() ** 0.45 * (-1.0) ** xp.arange(self.size) / xp.sqrt(here)
-        # That is a short step only if the divergence is of order 1, which the data's scale decides.
-        gap = xp.sign(gap) * xp.maximum(xp.abs(gap), _epsilon() ** 0.75 * xp.abs(point))
-        for _ in range(_MOST_SHORTENINGS):
-            change = xp.log(self.local((point + gap)[:, None]).diagonal[:, 0] / here)
-            if (short := xp.abs(change) < _LINEAR_CHANGE).all():
-                break
-            gap = xp.where(short, gap, _SHORTENING * gap)
-        return change / gap
+        gap = lengths * (-1.0) ** xp.arange(self.size)
+        return xp.log(self.local((point + gap)[:, None]).diagonal[:, 0] / here) / gap
 
     def connection(self, points: Array, u: Array, v: Array) -> Array:
         """The connection that is not straight in these coordinates, on two vectors."""

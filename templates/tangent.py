@@ -4,6 +4,11 @@ import numpy as np
 
 from .results import _INF, Array
 from .sides import _Side
+from .special import _epsilon
+
+# A difference of log-curvatures below this is as good as a derivative. A step that gives more is
+# shortened, and the last two numbers together cover the square root of the range of float64.
+_LINEAR_CHANGE, _SHORTENING, _MOST_SHORTENINGS = 1e-2, 1e-4, 40
 
 
 class _Tangent:
@@ -63,5 +68,13 @@ def _apex(side: _Side, point: Array) -> Array | None:
 
 def _reach(side: _Side, point: Array) -> Array:
     """How far each coordinate can move before its curvature changes by a factor of e³."""
-    rate = np.abs(np.asarray(side.stiffening(point)))
+    # A step that is short in the metric is short only if divergences are of order 1, and the
+    # scale of the data decides that.
+    lengths = _epsilon() ** 0.45 / _Tangent(side, point).scale
+    lengths = np.maximum(lengths, _epsilon() ** 0.75 * np.abs(point))
+    for _ in range(_MOST_SHORTENINGS):
+        rate = np.abs(np.asarray(side.stiffening(point, lengths)))
+        if (short := rate * lengths < _LINEAR_CHANGE).all():
+            break
+        lengths = np.where(short, lengths, _SHORTENING * lengths)
     return np.where(rate > 0.0, 3.0 / rate, _INF)
