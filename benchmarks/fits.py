@@ -33,7 +33,7 @@ def against_others(scale, counts):
             )
     if counts is None:
         rng = np.random.default_rng(0)
-        counts = rng.poisson(compositions(490, 335, 3) ** 3 * rng.gamma(0.3, 10, (490, 335)))
+        counts = rng.poisson(compositions(490, 335, 3) ** 2 * rng.gamma(0.3, 3, 335))
 
     def rival():
         np.random.seed(0)  # noqa: NPY002  (glmpca draws from the global state)
