@@ -31,7 +31,7 @@ def _as_rows(eta: Any, weights: Any) -> Rows:
 
 def _survey_rows(side: _Side, rows: Rows, with_least: bool = False) -> _Survey:
     """Survey all blocks. For a row outside the domain, the error has its `row` and `column`."""
-    blocks = _run(rows, "survey", side, with_least)
+    blocks = list(map(_Survey._make, _run(rows, "survey", side, with_least)))
     if len(failed := np.concatenate([block.outside for block in blocks])):
         examples = (block.example[0] for block in blocks if block.example is not None)
         example = np.asarray(next(examples), dtype=float)

@@ -2,7 +2,8 @@
 
 A block is a dict: "read" returns its rows as η, "weights" has one for each, "first" is the number
 of its first row, and "keep" says whether it may hold its rows in memory. Tasks add their own
-entries.
+entries. What a task returns or stores is a plain tuple: it may be sent to a process that has not
+loaded this module, and could not unpickle its classes.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from .projection import _conclude, _search_past_walls
 from .results import _INF, _MISSES_DOMAIN, Array
 from .sides import _Side
 from .special import _pairing
-from .zeros import ZeroScale, _least_value, _lifted, _off_curved_walls, _plan_lift
+from .zeros import ZeroScale, _least_value, _Lift, _lifted, _off_curved_walls, _plan_lift
 
 _Block = dict[str, Any]
 
@@ -54,19 +55,20 @@ def _targets(side: _Side, block: _Block) -> Array:
         return _observed(side, block)
     targets = block.get("targets")
     if targets is None:
-        targets = _lifted(_observed(side, block), block["lift"])
+        targets = _lifted(_observed(side, block), _Lift(*block["lift"]))
         if block["keep"]:
             block["targets"] = targets
     return targets
 
 
-def _survey(side: _Side, block: _Block, with_least: bool) -> _Survey:
+def _survey(side: _Side, block: _Block, with_least: bool) -> tuple[Any, ...]:
+    """The fields of a `_Survey`."""
     rows, weights = _observed(side, block), np.ascontiguousarray(block["weights"])
     conjugate, _, place = map(np.asarray, side.other.apply("extended", rows))
     block["on_boundary"] = np.count_nonzero(place == 0)
     outside = np.flatnonzero(place < 0)
     counted = rows if weights.all() else rows[weights > 0]
-    return _Survey(
+    survey = _Survey(
         outside=outside + block["first"],
         example=np.asarray(block["read"]())[outside[:1]] if len(outside) else None,
         weight=weights.sum(),
@@ -75,6 +77,7 @@ def _survey(side: _Side, block: _Block, with_least: bool) -> _Survey:
         on_boundary=block["on_boundary"],
         least=_least_value(side.other, counted) if with_least else _INF,
     )
+    return tuple(survey)
 
 
 def _lift_zeros(side: _Side, block: _Block, scale: tuple[Array, float]) -> tuple[float, Array]:
@@ -82,12 +85,12 @@ def _lift_zeros(side: _Side, block: _Block, scale: tuple[Array, float]) -> tuple
     data, sizes = side.other, ZeroScale(*scale)
     if block["on_boundary"]:
         block.pop("targets", None)
-        block["lift"] = _plan_lift(data, _observed(side, block), sizes)
+        block["lift"] = tuple(_plan_lift(data, _observed(side, block), sizes))
     rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
     conjugate, _, place = map(np.asarray, data.apply("extended", rows))
     if len(curved := np.flatnonzero(place == 0)) and "lift" in block:
         block.pop("targets", None)
-        block["lift"] = _off_curved_walls(data, block["lift"], curved, sizes.mean)
+        block["lift"] = tuple(_off_curved_walls(data, _Lift(*block["lift"]), curved, sizes.mean))
         rows = _targets(side, block)
         conjugate = np.asarray(data.apply("extended", rows)[0])
     return weights @ conjugate, weights @ rows

@@ -1,6 +1,7 @@
 """A fit is of the user's rows, and of nothing else."""
 
 import json
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -274,3 +275,11 @@ def test_rows_on_a_curved_wall_are_fitted():
     hemisphere = sg.Geometry("-sqrt(1 + sum(theta^2))", alpha=0)
     X = np.array([[0.6, 0.8], [0.1, 0.2], [-0.3, 0.1], [0.0, -1.0]])
     assert_allclose(restored(sg.PCA(2, geometry=hemisphere), X), X, atol=2e-4)
+
+
+def test_a_survey_can_be_sent_to_a_process_that_lacks_the_module():
+    module = sg.catalog.by_name("poisson").compile("numpy")
+    rows, side = module.Rows(SPARSE), module._bind(4, {})
+    surveys = module._run(rows, "survey", side, True)
+    module._run(rows, "lift_zeros", side, (SPARSE.mean(axis=0), 1.0))
+    assert module.__name__.encode() not in pickle.dumps((surveys, rows.state))
