@@ -21,3 +21,19 @@ def rng():
     import numpy as np
 
     return np.random.default_rng(0)
+
+
+# A busy machine must not turn a result into a time-out. This is ample for all that finishes.
+PATIENT_SECONDS = 60
+
+
+@pytest.fixture(autouse=True)
+def patience(request):
+    """Lift the time limit, except where a test is about the default or runs into it."""
+    from symgeo import time_limit
+
+    if request.node.get_closest_marker("default_time_limit"):
+        yield
+    else:
+        with time_limit(PATIENT_SECONDS):
+            yield

@@ -10,6 +10,8 @@ import symgeo as sg
 from symgeo.symbolic import limits
 from symgeo.symbolic.rolling import rolled
 
+pytestmark = pytest.mark.default_time_limit
+
 
 def endless():
     while True:
