@@ -349,3 +349,29 @@ def test_the_quick_reading_of_numbers_agrees_with_the_full_one(mark, rng):
     accepted = {cell: value[0] for cell, value in quick.items() if value is not None}
     assert len(accepted) > 100
     assert accepted == {cell: numbers.parse(cell, mark) for cell in accepted}
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        [[2, 1, 1, 0, 1], [0, 0, 1, 2, 3], [1, 1, 0, 1, 2]],
+        [[1, 1, 1, 1], [2, 0, 5, 0], [4, 1, 0, 1]],
+        [[4, 0, 4, 2, 1, 3, 1, 2], [4, 2, 3, 1, 1, 5, 1, 1], [0, 1, 1, 0, 1, 1, 0, 0]],
+        [[0, 1, 3, 4, 6, 8], [4, 1, 9, 2, 2, 6], [3, 8, 0, 5, 1, 4]],
+        [[4, 2, 3], [0, 1, 0], [4, 3, 3], [1, 5, 0]],
+        [[48, 46, 55], [51, 55, 45], [7, 6, 9]],
+    ],
+    ids=["steps", "constant", "levels", "rise", "total", "whole"],
+)
+def test_patterns_that_small_counts_show_by_chance_stop_nothing(read, columns):
+    table = read(text_of([[f"otu{j}" for j in range(len(columns))], *zip(*columns)]))
+    assert table.values.to_numpy().T.tolist() == columns
+
+
+@pytest.mark.parametrize(
+    "codes", [range(1, 5), range(3, 15), [2] * 12, [1, 3, 2, 2, 1, 3, 3, 1, 2, 1] * 4], ids=range(4)
+)
+def test_patterns_beyond_chance_are_suspected_among_small_counts(advised, codes):
+    counts = 1 + np.random.default_rng(0).negative_binomial(2, 0.4, (len(codes), 15))
+    rows = [[code, *row] for code, row in zip(codes, counts)]
+    assert advised(text_of([["x", *(f"otu{j}" for j in range(15))], *rows])) == "--exclude x"

@@ -2,18 +2,21 @@
 
 Counts are whole numbers too, and in a wide table some column shows any pattern by chance. So a
 pattern counts only if chance does not explain it, or where codes are put: at the table's edge.
+A column that is like the counts beside it needs more evidence than one that stands apart.
 """
 
 from __future__ import annotations
 
 import math
 import re
+from collections.abc import Callable
 
 import numpy as np
 
 from symgeo.analysis.blocks import Array
 from symgeo.cli.tables import names
 from symgeo.cli.tables.block import Block
+from symgeo.cli.tables.screening import chance
 from symgeo.cli.tables.screening.sums import is_closed
 
 # A pattern that fewer clean tables than this would show is not chance.
@@ -52,20 +55,24 @@ def columns(block: Block) -> dict[int, str]:
     values = block.values
     height, width = values.shape
     is_whole = (values == np.round(values)).all(axis=0)
-    reasons = {j: why for j in range(width) if (why := _sequence(values[:, j], width))}
+    reasons = _sequences(values)
     if height < _FEWEST_VALUES - 1 or width < 2 or is_closed(values):
         return reasons
     if block.compositional and _is_unlikely(height - 1, width):
         constant = (values == values[0]).all(axis=0) & (values[0] != 0)
-        reasons |= dict.fromkeys(np.flatnonzero(constant).tolist(), "the same in every row")
+        reasons |= {
+            j: "the same in every row"
+            for j in np.flatnonzero(constant).tolist()
+            if _is_beyond_chance(values, j, chance.of_levels, width)
+        }
     titles = block.names
     doubtful = [j for j in np.flatnonzero(is_whole).tolist() if not names.is_measurement(titles[j])]
     reasons = _whole_among_decimals(block, is_whole, doubtful) | reasons
     for j in {0, width - 1}.intersection(doubtful) - reasons.keys():
         others = np.delete(values, j, axis=1)
-        if _has_few_levels(values[:, j], others):
+        if _has_few_levels(values[:, j], others) and _is_beyond_chance(values, j, chance.of_levels):
             reasons[j] = "a few repeated levels, like a code"
-        elif j == 0 and (why := _serial(values[:, j], others)):
+        elif j == 0 and (why := _serial(values)):
             reasons[j] = why
     for j in set(doubtful) - reasons.keys():
         if _is_design(values[:, j], width):
@@ -77,8 +84,38 @@ def samples(block: Block) -> dict[int, str]:
     """In a turned table, the file's columns that number or date its rows."""
     if not block.grid.is_transposed_header:
         return {}
-    height = len(block.values)
-    return {i: why for i, row in enumerate(block.values) if (why := _sequence(row, height))}
+    return _sequences(block.values.T)
+
+
+def _is_beyond_chance(
+    values: Array, column: int, chance_of: Callable[[Array], float], rivals: int = 1
+) -> bool:
+    """Whether a column stands apart from counts, or has a pattern that counts seldom show."""
+    return not chance.blends_in(values, column) or chance.is_rare(
+        chance_of(values[:, column]), rivals
+    )
+
+
+def _sequences(values: Array) -> dict[int, str]:
+    """The columns that hold dates or go in even steps."""
+    width = values.shape[1]
+    reasons = {}
+    for j, series in enumerate(values.T):
+        if why := _dates(series, width):
+            reasons[j] = why
+        elif j == 0 and _is_index(series):
+            reasons[j] = "counts the rows"
+        elif (why := _even_steps(series, width)) and _is_beyond_chance(
+            values, j, chance.of_even_steps, width if j else 1
+        ):
+            reasons[j] = why
+    return reasons
+
+
+def _is_index(series: Array) -> bool:
+    """Whether values number the rows from 0 or 1, which is notable even in a short table."""
+    is_unbroken = len(series) >= _FEWEST_VALUES and (np.diff(series) == 1).all()
+    return bool(is_unbroken and series[0] in (0, 1))
 
 
 def _is_unlikely(steps: int, rivals: int) -> bool:
@@ -87,10 +124,8 @@ def _is_unlikely(steps: int, rivals: int) -> bool:
     return is_narrow or rivals * _CHANCE_OF_A_STEP**steps < _CHANCE
 
 
-def _sequence(series: Array, rivals: int) -> str | None:
-    """Dates and even steps, which no measurement shows wherever it stands."""
-    is_whole = bool((series == np.round(series)).all())
-    if is_whole and len(series) > 1:
+def _dates(series: Array, rivals: int) -> str | None:
+    if len(series) > 1 and chance.are_counts(series):
         # A leading zero, as in 05032024, is lost once a spreadsheet has saved the file.
         if all(_DATE.fullmatch(f"{value:08.0f}") for value in series):
             return "holds dates"
@@ -98,6 +133,11 @@ def _sequence(series: Array, rivals: int) -> str | None:
             _MONTH_OF_YEAR.fullmatch(f"{value:.0f}") for value in series
         ):
             return "holds years and months"
+    return None
+
+
+def _even_steps(series: Array, rivals: int) -> str | None:
+    is_whole = bool((series == np.round(series)).all())
     steps = np.diff(series)
     if not _is_unlikely(len(steps), rivals):
         return None
@@ -161,13 +201,15 @@ def _is_design(column: Array, rivals: int) -> bool:
     )
 
 
-def _serial(column: Array, others: Array) -> str | None:
+def _serial(values: Array) -> str | None:
+    """Why the first column is taken for serial numbers, if it is."""
+    column, others = values[:, 0], values[:, 1:]
     if len(column) < _FEWEST_VALUES:
         return None
     rises = (np.diff(column) > 0).all() and not (np.diff(others, axis=0) > 0).all(axis=0).any()
     stands_out = column.min() >= max(_LEAST_SERIAL, _SERIAL_FACTOR * others.max())
-    # Of the n! orders of n values, one rises.
-    if rises and (stands_out or math.lgamma(len(column) + 1) > -math.log(_CHANCE)):
+    is_long = chance.of_rising(column) < _CHANCE and _is_beyond_chance(values, 0, chance.of_rising)
+    if rises and (stands_out or is_long):
         return "rises steadily, like an identifier"
     is_close = column.var() < _DISPERSION_OF_YEARS * column.mean()
     if stands_out and (is_close or column.min() > _UNORDERED_SERIAL_FACTOR * others.max()):

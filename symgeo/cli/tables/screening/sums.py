@@ -8,6 +8,7 @@ import numpy as np
 
 from symgeo.analysis.blocks import Array
 from symgeo.cli.tables.block import Block
+from symgeo.cli.tables.screening import chance
 
 # A sum that holds in so many rows is no accident.
 _ROWS_SAMPLED = 200
@@ -45,6 +46,11 @@ def totals(block: Block) -> dict[int, str]:
         | (equals(sums[:, stops] - sums[:, 1:]) & (stops - (places + 1) >= 2))
     )
     found = np.flatnonzero(is_total & values.all(axis=0)).tolist()
+    if chance.are_counts(values):
+        # A count and the sum that it is compared with each vary by their mean at least.
+        misses = np.zeros(len(values))
+        variances = 2 * np.maximum(means, values.var(axis=0, ddof=1))
+        found = [j for j in found if chance.is_rare(chance.of_agreement(misses, variances[j]), 1)]
     return dict.fromkeys(found, "the total of other columns")
 
 
@@ -89,8 +95,13 @@ def _make_up(parts: Array, whole: int) -> bool:
     total = parts.sum(axis=1)
     if not _closes(total, whole) or _closes(parts.max(axis=1), whole):
         return False
-    spread = total[np.abs(total / whole - 1) <= _WHOLE_TOLERANCE].std()
-    return bool(spread <= _SPREAD_OF_A_WHOLE * np.sqrt(parts.var(axis=0).sum()))
+    misses = total[np.abs(total / whole - 1) <= _WHOLE_TOLERANCE] - whole
+    variance = parts.var(axis=0).sum()
+    if chance.are_counts(parts) and not chance.is_rare(
+        chance.of_agreement(misses, max(variance, whole)), parts.shape[1]
+    ):
+        return False
+    return bool(misses.std() <= _SPREAD_OF_A_WHOLE * np.sqrt(variance))
 
 
 def _closes(totals: Array, whole: int) -> Array:
