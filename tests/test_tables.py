@@ -375,3 +375,14 @@ def test_patterns_beyond_chance_are_suspected_among_small_counts(advised, codes)
     counts = 1 + np.random.default_rng(0).negative_binomial(2, 0.4, (len(codes), 15))
     rows = [[code, *row] for code, row in zip(codes, counts)]
     assert advised(text_of([["x", *(f"otu{j}" for j in range(15))], *rows])) == "--exclude x"
+
+
+def test_the_longer_of_two_compositions_is_advised(read, advised):
+    texture = np.random.default_rng(0).dirichlet([3, 3, 3], 12).round(3) * 100
+    rows = np.column_stack([DECIMALS[::-1, 0], texture, DECIMALS]).round(2).tolist()
+    rows[4][1:4] = [""] * 3
+    soils = text_of([["rain", *PARTS, "Al", "Fe", "K2O", "Zr"], *rows])
+    assert advised(soils) == "--exclude rain,sand,silt,clay"
+    assert read(soils, columns=["sand:clay"], drop_rows=["5"]).values.shape == (11, 3)
+    climate = soils.replace("Al,Fe,K2O,Zr", "wind,sun,snow,fog")
+    assert advised(climate) == "--exclude rain,wind,sun,snow,fog --drop-rows 5"

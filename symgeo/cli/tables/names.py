@@ -148,9 +148,14 @@ def with_neighbouring_statistics(summaries: set[int], names: list[str]) -> set[i
     return found
 
 
+def is_chemical(name: str) -> bool:
+    """Whether a name is an element or a formula."""
+    return bool(_FORMULA.match(name))
+
+
 def is_measurement(name: str) -> bool:
     """Whether a name is an element or a formula, or has a unit."""
-    return bool(_FORMULA.match(name) or _UNIT.search(name))
+    return is_chemical(name) or bool(_UNIT.search(name))
 
 
 def is_only_unit(cell: str) -> bool:

@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from symgeo.analysis.blocks import Array
+from symgeo.cli.tables import names
 from symgeo.cli.tables.block import Block
 from symgeo.cli.tables.screening import chance
 
@@ -55,25 +56,38 @@ def totals(block: Block) -> dict[int, str]:
 
 
 def beside_a_whole(block: Block) -> dict[int, str]:
-    """The other columns, if some add up to 1, 100 or the like in nearly every row."""
+    """What is not of one composition, if some columns add up to 1, 100 or the like."""
     values = block.values[:_ROWS_SAMPLED]
     width = values.shape[1]
     if not block.compositional or width < 3 or not _has_rows_enough(values) or is_closed(values):
         return {}
     for whole in _WHOLES:
         if parts := _parts_of(values, whole):
-            titles = block.names
-            reason = (
-                f"beside parts, {titles[parts[0]]} to {titles[parts[-1]]}, that already add up "
-                f"to {whole}"
-            )
-            return dict.fromkeys(sorted(set(range(width)) - set(parts)), reason)
+            return _outside_the_composition(block.names, parts, whole)
     return {}
 
 
 def is_closed(values: Array) -> bool:
     """Whether all the columns together make a whole."""
     return any(_closes(values.sum(axis=1), whole) for whole in _WHOLES)
+
+
+def _outside_the_composition(titles: list[str], parts: list[int], whole: int) -> dict[int, str]:
+    """All but the parts, unless a longer chemical analysis stands beside them.
+
+    An analysis seldom adds up, since not every element is measured, so only its names show it.
+    """
+    span = f"{titles[parts[0]]} to {titles[parts[-1]]}"
+    others = sorted(set(range(len(titles))) - set(parts))
+    chemicals = [j for j in others if names.is_chemical(titles[j])]
+    if len(chemicals) <= len(parts) or any(names.is_chemical(titles[j]) for j in parts):
+        return dict.fromkeys(others, f"beside parts, {span}, that already add up to {whole}")
+    first, last = chemicals[0], chemicals[-1]
+    beside = f"beside a chemical analysis, {titles[first]} to {titles[last]}"
+    rival = (
+        f"a second composition, which adds up to {whole}; to fit it instead, give it to --columns"
+    )
+    return {j: beside for j in others if not first <= j <= last} | dict.fromkeys(parts, rival)
 
 
 def _parts_of(values: Array, whole: int) -> list[int] | None:
