@@ -386,3 +386,12 @@ def test_the_longer_of_two_compositions_is_advised(read, advised):
     assert read(soils, columns=["sand:clay"], drop_rows=["5"]).values.shape == (11, 3)
     climate = soils.replace("Al,Fe,K2O,Zr", "wind,sun,snow,fog")
     assert advised(climate) == "--exclude rain,wind,sun,snow,fog --drop-rows 5"
+
+
+@pytest.mark.parametrize("gaps", [["   "] * 3, ["  ", "\t", " \t"]], ids=["spaces", "mixed"])
+def test_columns_that_are_lined_up_may_have_spaces_in_their_labels(read, gaps):
+    rows = [["site", *PARTS], *([f"Lake {name}", *row] for name, row in zip("ABCDE", VALUES))]
+    table = read("".join("{1}{0[0]}{2}{0[1]}{3}{0[2]}{4}\n".format(gaps, *row) for row in rows))
+    assert (list(table.values), table.values.to_numpy().tolist()) == (PARTS, VALUES)
+    with pytest.raises(sg.DataError, match="4 names, but the rows have 5 cells"):
+        read(text_of(rows, " "))

@@ -180,11 +180,12 @@ def _uncommented(cells: list[str], width: int) -> list[str]:
 def _first_column_is_unnamed(header: list[str], rows: list[list[str]]) -> bool | None:
     """With one name too few: True for R's row names, False for a last column, None in doubt."""
     first = [row[0] for row in rows]
-    if len(set(first)) < len(first):
-        return False  # Row names never repeat.
     first_is_text, second_is_text, last_is_text = (
         not any(looks_numeric(row[j]) for row in rows) for j in (0, 1, -1)
     )
+    if len(set(first)) < len(first):
+        # Row names never repeat. But a label that holds the separator moves every number along.
+        return None if second_is_text and not last_is_text else False
     if not first_is_text and not all(map(str.isdecimal, first)):
         return False if last_is_text else None
     if names.heads_labels(header[0]) and not second_is_text:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,6 +20,8 @@ _SEPARATOR_WEIGHTS = {",": 0.8, ";": 1.0, "\t": 1.0, "|": 1.0, " ": 0.5}
 _HEADERLESS_WEIGHT = 0.4
 # Enough to get past the preamble that an instrument writes.
 _LINES_SAMPLED = 200
+# What parts columns that are lined up for the eye. One space may be inside a name.
+_GAP = re.compile(r"[ \t]{2,}|\t")
 
 
 def read_text(path: Path, encoding: str | None) -> Source:
@@ -30,6 +33,8 @@ def read_text(path: Path, encoding: str | None) -> Source:
     try:
         sample = list(itertools.islice(filter(str.strip, texts), _LINES_SAMPLED))
         separator = max(_SEPARATOR_WEIGHTS, key=lambda tried: _fitness(sample, tried))
+        if separator in " \t" and _is_lined_up(sample):
+            texts, separator = [_GAP.sub("\t", text.strip()) for text in texts], "\t"
         return Source(list(_split(texts, separator)), separator, notes=[])
     finally:
         csv.field_size_limit(usual_limit)
@@ -62,6 +67,25 @@ def _fitness(sample: list[str], separator: str) -> float:
     has_header = any(len(row) >= narrowest - 1 and not looks_numeric(row[-1]) for row in rows)
     weight = _SEPARATOR_WEIGHTS[separator] * (1 if has_header else _HEADERLESS_WEIGHT)
     return sum(has_numbers) * weight
+
+
+def _is_lined_up(sample: list[str]) -> bool:
+    """Whether gaps, some of them of spaces, part the names and every row into as many cells."""
+    rows = [_GAP.split(text.strip()) for text in sample]
+    widths = {len(row) for row in rows if any(map(looks_numeric, row))}
+    named_widths = {len(row) for row in rows if not any(map(looks_numeric, row))}
+    # Two numbers in a cell show that single spaces part columns too.
+    is_crowded = any(
+        sum(map(looks_numeric, cell.split())) > 1
+        for row in rows
+        if len(row) in widths
+        for cell in row
+    )
+    has_spaces = any("  " in text.strip() for text in sample)
+    # Two tabs in a row enclose an empty cell, and a first one follows an empty name.
+    has_empty_cells = any(re.search(r"(^|\t) *\t", text) for text in sample)
+    is_even = len(widths) == 1 and widths <= named_widths
+    return has_spaces and is_even and not is_crowded and not has_empty_cells
 
 
 def _split(texts: list[str], separator: str) -> Iterator[Line]:
