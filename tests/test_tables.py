@@ -395,3 +395,8 @@ def test_columns_that_are_lined_up_may_have_spaces_in_their_labels(read, gaps):
     assert (list(table.values), table.values.to_numpy().tolist()) == (PARTS, VALUES)
     with pytest.raises(sg.DataError, match="4 names, but the rows have 5 cells"):
         read(text_of(rows, " "))
+
+
+@pytest.mark.parametrize("header", ["site,Zr,Na,Ba", "site,clay,sand,silt"])
+def test_a_second_table_is_not_fitted_under_the_names_of_the_first(advised, header):
+    assert advised(f"{CLEAN}\nTraces\n{header}\n{ROWS}") == "--drop-rows 6:12"

@@ -37,6 +37,8 @@ def screen(block: Block, choice: Choice) -> Suspects:
         vouched = choice.vouched_columns
         return {j: why for j, why in found.items() if block.columns[j] not in vouched}
 
+    if not block.grid.is_transposed_header:
+        block = set_aside(doubted_rows(named.second_table(block)), {})
     block = set_aside(doubted_rows(named.rows(block)), {})
     block = set_aside(cells.rows_without_numbers(block), {})
     block = set_aside({}, doubted_columns(named.columns(block)) | named.repeated(block))

@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 
 from symgeo.analysis.blocks import Array
-from symgeo.cli.tables import names
+from symgeo.cli.tables import names, numbers
 from symgeo.cli.tables.block import Block
 
 # So many names that end alike, as "north site" and "south site" do, are a series of data.
@@ -61,6 +61,30 @@ def columns(block: Block) -> dict[int, str]:
             reasons[j] = "named as something other than a part"
     reasons |= dict.fromkeys(summaries, "named as a summary")
     return reasons | _identifiers(titles, block.values.T)
+
+
+def second_table(block: Block) -> dict[int, str]:
+    """The rows from a second header on, whose numbers the first header does not name."""
+    is_blank: Array = np.asarray(np.isnan(block.values).all(axis=1))
+    filled = np.flatnonzero(~is_blank)
+    if len(block.columns) < 2 or not filled.size:
+        return {}
+    for i in (filled[0] + np.flatnonzero(is_blank[filled[0] : filled[-1]])).tolist():
+        cells = [block.cell(i, j) for j in range(len(block.columns))]
+        are_names = all(map(_may_be_a_name, cells)) and len(set(cells)) == len(cells)
+        if are_names and cells != block.names:
+            reason = (
+                f"in a second table, whose other names are at {block.grid.places[block.rows[i]]}"
+            )
+            return dict.fromkeys(range(i, len(block.rows)), reason)
+    return {}
+
+
+def _may_be_a_name(cell: str) -> bool:
+    # Sodium is spelt like "not available".
+    is_missing = numbers.stands_for_a_number(cell) and not names.is_chemical(cell)
+    is_value = is_missing or numbers.looks_numeric(cell) or numbers.is_qualified(cell)
+    return bool(cell) and not is_value and not names.is_only_unit(cell)
 
 
 def repeated(block: Block) -> dict[int, str]:
