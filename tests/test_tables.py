@@ -400,3 +400,13 @@ def test_columns_that_are_lined_up_may_have_spaces_in_their_labels(read, gaps):
 @pytest.mark.parametrize("header", ["site,Zr,Na,Ba", "site,clay,sand,silt"])
 def test_a_second_table_is_not_fitted_under_the_names_of_the_first(advised, header):
     assert advised(f"{CLEAN}\nTraces\n{header}\n{ROWS}") == "--drop-rows 6:12"
+
+
+@pytest.mark.parametrize("name", ["silt_err", "Silt 2SD", "clay +/-", "silt/clay", "depth_top"])
+def test_columns_that_describe_the_parts_are_not_parts(advised, name):
+    assert advised(with_column(name, [0.1, 0.7, 0.2, 0.4, 0.3])) == f"--exclude {name}"
+
+
+@pytest.mark.parametrize("label", ["LOD", "Detection limit", "Blank 2"])
+def test_limits_and_blanks_are_not_samples(advised, label):
+    assert advised(f"{CLEAN}{label},0.01,0.02,0.01\n") == "--drop-rows 6"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Collection
 
 
 def _any_of(words: str) -> str:
@@ -36,7 +37,14 @@ _CIRCUMSTANCE = re.compile(
         """depth elevation altitude lat latitude lon long longitude easting northing [xy]\\s?coord
         time age ph temp temperature"""
     )
-    + r"(?: (?:m|cm|km|ft|s|min|h|c|yr|years))?"
+    + r"(?: (?:top|bottom|base|from|to|mid))?(?: (?:m|cm|km|ft|s|min|h|c|yr|years))?"
+    + r"|(?:top|bottom|base|mid|water|sample) depth(?: c?m)?"
+)
+_UNCERTAINTY = _any_of(r"err error unc uncertainty [12]?\s?(?:sd|se|sigma|σ) [12]s stdev std rsd")
+_PLUS_OR_MINUS = re.compile(r"±|\+/-")
+_LIMIT_OR_BLANK = re.compile(
+    r"(?:(?:lower |method )?detection limit|limit of (?:detection|quantification)|l?lo[dq]|mdl)s?"
+    r"|(?:(?:method|field|lab|procedural) )?blank(?: ?\d+)?"
 )
 _REMARK = re.compile(r"(?:note|comment|remark|flag|description)s?")
 _TOTAL = r"(?:grand |sub ?)?(?:totals?|totale|totaal|sum|summe|suma|somme|gesamt)"
@@ -97,6 +105,25 @@ def is_annotation(name: str) -> bool:
 def is_circumstance(name: str) -> bool:
     """Whether a name says where or when a sample was taken, which is no part of a whole."""
     return bool(_CIRCUMSTANCE.fullmatch(words(name)))
+
+
+def is_uncertainty(name: str, measured: Collection[str]) -> bool:
+    """Whether a name is that of the error of another column. `measured` has the `words` of all."""
+    if _PLUS_OR_MINUS.search(name):
+        return True
+    found = re.fullmatch(rf"(.+?) {_UNCERTAINTY}|{_UNCERTAINTY} (.+)", words(name))
+    return bool(found and (found[1] or found[2]) in measured)
+
+
+def is_ratio(name: str, measured: Collection[str]) -> bool:
+    """Whether a name is one column over another, as Ca/Mg is. `measured` has the `words` of all."""
+    above, slash, below = words(name).partition(" per ")
+    return bool(slash) and above in measured and below in measured
+
+
+def is_limit_or_blank(label: str) -> bool:
+    """Whether a label is that of a row that a laboratory adds about its method."""
+    return bool(_LIMIT_OR_BLANK.fullmatch(words(label)))
 
 
 def is_remark(name: str) -> bool:

@@ -31,6 +31,11 @@ def rows(block: Block) -> dict[int, str]:
     }
     summaries = names.with_neighbouring_statistics(summaries, firsts)
     reasons = dict.fromkeys(summaries, "named as a summary")
+    reasons |= {
+        i: "named as a detection limit or a blank"
+        for i, label in enumerate(firsts)
+        if names.is_limit_or_blank(label)
+    }
     if len(firsts) > 1 and names.is_heading_of(firsts[0], firsts[1:]):
         reasons[0] = "named as a header; if it is one, give --header-line"
     if block.grid.is_transposed_header:
@@ -54,11 +59,16 @@ def columns(block: Block) -> dict[int, str]:
     summaries = {j for j, name in enumerate(titles) if names.is_summary(name)}
     summaries = names.with_neighbouring_statistics(summaries, titles)
     reasons = {j: "has no name" for j, at in enumerate(block.columns) if at in block.grid.unnamed}
+    measured = set(map(names.words, titles))
     for j, name in enumerate(titles):
         if names.words(name).startswith("unnamed"):  # As pandas calls a column that had none.
             reasons[j] = "has no name"
         elif block.compositional and (names.is_circumstance(name) or names.is_annotation(name)):
             reasons[j] = "named as something other than a part"
+        elif block.compositional and names.is_ratio(name, measured):
+            reasons[j] = "named as a ratio of other columns"
+        elif names.is_uncertainty(name, measured):
+            reasons[j] = "named as an uncertainty"
     reasons |= dict.fromkeys(summaries, "named as a summary")
     return reasons | _identifiers(titles, block.values.T)
 
