@@ -410,3 +410,11 @@ def test_columns_that_describe_the_parts_are_not_parts(advised, name):
 @pytest.mark.parametrize("label", ["LOD", "Detection limit", "Blank 2"])
 def test_limits_and_blanks_are_not_samples(advised, label):
     assert advised(f"{CLEAN}{label},0.01,0.02,0.01\n") == "--drop-rows 6"
+
+
+def test_nines_far_outside_a_column_stand_for_a_missing_value(read):
+    content = CLEAN.replace("5.5", "9999")
+    with pytest.raises(sg.DataError, match="9999 seems to stand for a missing value"):
+        read(content)
+    assert read(content, columns=PARTS).values["silt"][1] == 9999
+    assert read("a,b,c\n3,9999,5\n8,2,1\n4,7,9\n").values["b"][0] == 9999

@@ -14,6 +14,9 @@ from symgeo.cli.tables.lines import MaskedCell, StoredText
 
 # A few cells of a column show what is wrong with it. The other rows are only listed.
 _CELLS_QUOTED = 3
+# What loggers and surveys write for a missing value, chosen to be far outside the data.
+_PLACEHOLDERS = (999, 9999, 99999, 999999, 999.9, 9999.9, 999.99, 9999.99)
+_FAR_OUTSIDE = 10
 
 
 class Faults(NamedTuple):
@@ -39,11 +42,13 @@ def faults(block: Block, vouched_columns: set[int]) -> Faults:
     """For the bad cells of a column, leave out the column or their rows, whichever loses less."""
     if not block.values.size:
         return Faults({}, {})
-    bad = np.isnan(block.values) | _odd_percentages(block)
+    optional = np.array([column not in vouched_columns for column in block.columns])
+    bad = (
+        np.isnan(block.values) | _odd_percentages(block) | (_placeholders(block.values) & optional)
+    )
     if block.compositional:
         bad |= block.values < 0
     height, width = bad.shape
-    optional = np.array([column not in vouched_columns for column in block.columns])
     # A row that is mostly bad goes in any case, so it is not held against the columns.
     counts = bad[2 * bad.sum(axis=1) <= width].sum(axis=0)
     leaving = optional & ((counts * width > height) | bad.all(axis=0))
@@ -63,6 +68,18 @@ def faults(block: Block, vouched_columns: set[int]) -> Faults:
         rows |= {i: f"{where}, {_problem(block, i, j)}" for i in faulty[:_CELLS_QUOTED]}
         rows |= dict.fromkeys(faulty[_CELLS_QUOTED:], f"{where}, more cells cannot be used")
     return Faults(rows, columns)
+
+
+def _placeholders(values: Array) -> Array:
+    """Nines that dwarf the rest of their column. A count can do so, unless it is negative."""
+    sizes = np.nan_to_num(np.abs(values))
+    nines = np.isin(sizes, _PLACEHOLDERS)
+    if not nines.any():
+        return nines
+    rest = np.where(nines, 0, sizes)
+    has_decimals = (rest != np.round(rest)).any(axis=0)
+    is_far = (sizes > _FAR_OUTSIDE * rest.max(axis=0)) & rest.any(axis=0)
+    return nines & is_far & (has_decimals | (values < 0))
 
 
 def _odd_percentages(block: Block) -> Array:
@@ -90,6 +107,8 @@ def _problem(block: Block, row: int, column: int) -> str:
         return f"{cell!r} is not a number"
     if value < 0 and block.compositional:
         return f"{cell} is negative, which no part can be"
+    if abs(value) in _PLACEHOLDERS and not cell.endswith("%"):
+        return f"{cell} seems to stand for a missing value"
     if cell.endswith("%"):
         return f"{cell!r} is a percentage, but other cells are not"
     return f"{cell!r} is not a percentage, but other cells are"
