@@ -418,3 +418,8 @@ def test_nines_far_outside_a_column_stand_for_a_missing_value(read):
         read(content)
     assert read(content, columns=PARTS).values["silt"][1] == 9999
     assert read("a,b,c\n3,9999,5\n8,2,1\n4,7,9\n").values["b"][0] == 9999
+
+
+def test_a_sample_of_zeros_is_in_the_same_message(advised):
+    rows = [[i + 1, *row] for i, row in enumerate([*COUNTS, [0] * 4])]
+    assert advised(text_of([["id", *"abcd"], *rows])) == "--exclude id --drop-rows 13"

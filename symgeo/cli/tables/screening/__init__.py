@@ -56,4 +56,6 @@ def screen(block: Block, choice: Choice) -> Suspects:
         # The bad cells may have left with these columns. The next screening finds any that stay.
         for row in faulty_rows:
             del suspects.rows[row]
+    else:
+        set_aside(cells.rows_of_zeros(block), {})
     return suspects

@@ -38,6 +38,13 @@ def rows_without_numbers(block: Block) -> dict[int, str]:
     }
 
 
+def rows_of_zeros(block: Block) -> dict[int, str]:
+    """Samples in which nothing was found, which have no proportions."""
+    if not block.compositional or len(block.columns) < 2:
+        return {}
+    return dict.fromkeys(np.flatnonzero(~block.values.any(axis=1)).tolist(), "every part is zero")
+
+
 def faults(block: Block, vouched_columns: set[int]) -> Faults:
     """For the bad cells of a column, leave out the column or their rows, whichever loses less."""
     if not block.values.size:
