@@ -423,3 +423,8 @@ def test_nines_far_outside_a_column_stand_for_a_missing_value(read):
 def test_a_sample_of_zeros_is_in_the_same_message(advised):
     rows = [[i + 1, *row] for i, row in enumerate([*COUNTS, [0] * 4])]
     assert advised(text_of([["id", *"abcd"], *rows])) == "--exclude id --drop-rows 13"
+
+
+def test_times_in_seconds_are_suspected_in_the_last_column(advised):
+    rows = [[*row, 1_700_000_000 + 977 * i * i] for i, row in enumerate(COUNTS)]
+    assert advised(text_of([[*"abcd", "logged"], *rows])) == "--exclude logged"

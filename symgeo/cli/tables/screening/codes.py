@@ -72,7 +72,7 @@ def columns(block: Block) -> dict[int, str]:
         others = np.delete(values, j, axis=1)
         if _has_few_levels(values[:, j], others) and _is_beyond_chance(values, j, chance.of_levels):
             reasons[j] = "a few repeated levels, like a code"
-        elif j == 0 and (why := _serial(values)):
+        elif why := _serial(values, j):
             reasons[j] = why
     for j in set(doubtful) - reasons.keys():
         if _is_design(values[:, j], width):
@@ -201,15 +201,17 @@ def _is_design(column: Array, rivals: int) -> bool:
     )
 
 
-def _serial(values: Array) -> str | None:
-    """Why the first column is taken for serial numbers, if it is."""
-    column, others = values[:, 0], values[:, 1:]
+def _serial(values: Array, edge: int) -> str | None:
+    """Why the first or the last column is taken for serial numbers, if it is."""
+    column, others = values[:, edge], np.delete(values, edge, axis=1)
     if len(column) < _FEWEST_VALUES:
         return None
     rises = (np.diff(column) > 0).all() and not (np.diff(others, axis=0) > 0).all(axis=0).any()
     stands_out = column.min() >= max(_LEAST_SERIAL, _SERIAL_FACTOR * others.max())
-    is_long = chance.of_rising(column) < _CHANCE and _is_beyond_chance(values, 0, chance.of_rising)
-    if rises and (stands_out or is_long):
+    is_long = chance.of_rising(column) < _CHANCE and _is_beyond_chance(
+        values, edge, chance.of_rising
+    )
+    if rises and edge == 0 and (stands_out or is_long):
         return "rises steadily, like an identifier"
     is_close = column.var() < _DISPERSION_OF_YEARS * column.mean()
     if stands_out and (is_close or column.min() > _UNORDERED_SERIAL_FACTOR * others.max()):
