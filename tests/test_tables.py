@@ -428,3 +428,7 @@ def test_a_sample_of_zeros_is_in_the_same_message(advised):
 def test_times_in_seconds_are_suspected_in_the_last_column(advised):
     rows = [[*row, 1_700_000_000 + 977 * i * i] for i, row in enumerate(COUNTS)]
     assert advised(text_of([[*"abcd", "logged"], *rows])) == "--exclude logged"
+
+
+def test_full_width_digits_are_numbers(read):
+    assert read(CLEAN.replace("5.5", "\uff15\uff0e\uff15")).values.to_numpy().tolist() == VALUES

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from typing import NamedTuple
+
+# Digits and the signs of a number, in the full-width forms that East Asian keyboards give too.
+_FULL_WIDTH_NUMBER = re.compile(r"[-+.,%\s0-9\uff10-\uff19\uff05\uff0b-\uff0e]+")
 
 
 class StoredText(str):
@@ -38,8 +42,12 @@ class Source(NamedTuple):
 def cleaned(cells: list[str]) -> list[str]:
     """Cells without padding, and with accents in the one form in which people type them."""
     if not "".join(cells).isascii():
-        cells = [unicodedata.normalize("NFC", cell) for cell in cells]
+        cells = [_narrowed(unicodedata.normalize("NFC", cell)) for cell in cells]
     clean = list(map(str.strip, cells))
     while clean and not clean[-1]:
         clean.pop()
     return clean
+
+
+def _narrowed(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell) if _FULL_WIDTH_NUMBER.fullmatch(cell) else cell
