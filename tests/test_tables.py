@@ -432,3 +432,10 @@ def test_times_in_seconds_are_suspected_in_the_last_column(advised):
 
 def test_full_width_digits_are_numbers(read):
     assert read(CLEAN.replace("5.5", "\uff15\uff0e\uff15")).values.to_numpy().tolist() == VALUES
+
+
+def test_names_that_cannot_be_decoded_are_not_replaced(read):
+    japanese = CLEAN.replace("sand", "砂").replace("É", "東京").encode("cp932")
+    with pytest.raises(sg.DataError, match="--encoding"):
+        read(japanese)
+    assert "砂" in read(japanese, Layout(encoding="cp932")).values

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import itertools
+import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,6 +23,9 @@ _HEADERLESS_WEIGHT = 0.4
 _LINES_SAMPLED = 200
 # What parts columns that are lined up for the eye. One space may be inside a name.
 _GAP = re.compile(r"[ \t]{2,}|\t")
+
+# The library logs that it replaced characters, even in an empty file. Here that is an error.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 def read_text(path: Path, encoding: str | None) -> Source:
@@ -42,18 +46,24 @@ def read_text(path: Path, encoding: str | None) -> Source:
 
 def _decode(path: Path, encoding: str | None) -> str:
     data = path.read_bytes()
+    text: str | None
     try:
-        text = (
-            data.decode(encoding).removeprefix("\ufeff")
-            if encoding
-            else bs4.UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-        )
+        if encoding:
+            text, is_lossy = data.decode(encoding).removeprefix("\ufeff"), False
+        else:
+            decoded = bs4.UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+            text, is_lossy = decoded.unicode_markup, decoded.contains_replacement_characters
     except (LookupError, UnicodeError) as error:
         raise DataError(f"{path} cannot be read with --encoding {encoding}: {error}") from None
     if text is None or "\0" in text:
         raise DataError(
             f"{path} is not a table of text. If it is one, name its --encoding; if it is a "
             "workbook, give it its extension, such as .xlsx"
+        )
+    if text and is_lossy:
+        raise DataError(
+            f"{path} has characters that cannot be read as UTF-8, UTF-16 or Windows-1252. Name its "
+            "--encoding, such as cp932 (Japanese), gbk (Chinese) or cp1250 (Central European)"
         )
     return text
 
