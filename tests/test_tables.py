@@ -439,3 +439,18 @@ def test_names_that_cannot_be_decoded_are_not_replaced(read):
     with pytest.raises(sg.DataError, match="--encoding"):
         read(japanese)
     assert "砂" in read(japanese, Layout(encoding="cp932")).values
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("t.xls", CLEAN, "rename it"),
+        ("t.csv", "".join(f'"{line}"\n' for line in CLEAN.split()), "line 6 is one cell"),
+        ("t.csv", "site,part,value\na,sand,1.5\na,silt,2.5\nb,sand,7\nb,silt,3.1\n", "pivot it"),
+    ],
+    ids=range(3),
+)
+def test_a_file_of_another_shape_is_refused_with_the_cause(run, name, content, cause):
+    Path(name).write_text(content, encoding="utf-8")
+    status, printed = run("pca", name, "-o", "out")
+    assert (status, cause in printed.err) == (2, True)

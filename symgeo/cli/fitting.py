@@ -55,6 +55,11 @@ def analyse(
     """Fit, write every output, and print the summary."""
     data, k = table.values, model.n_components
     most = data.shape[1] - isinstance(model, CompositionalPCA)
+    if not most:
+        raise InputError(
+            f"{data.columns[0]!r} is the only column of numbers, and a composition needs a column "
+            "for each part. If the table has a row for each measurement, pivot it first"
+        )
     if k > most:
         raise InputError(f"-k can be at most {most} for {data.shape[1]} columns")
     if colour is not None and colour not in table.labels.columns:

@@ -34,7 +34,13 @@ def find_header(source: Source) -> Line:
     lines = source.lines[:_LINES_SAMPLED]
     votes = Counter(j for line in lines for j, cell in enumerate(line.cells) if looks_numeric(cell))
     if not votes:
-        raise DataError("the table has no column of numbers")
+        last = lines[-1]
+        unsplit = (
+            f": line {last.number} is one cell. Cells are separated by commas, semicolons, tabs, "
+            "bars or spaces, and a whole line must not be in quotes"
+        )
+        cause = unsplit if len(last.cells) == 1 else ""
+        raise DataError(f"the table has no column of numbers{cause}")
     most_votes = max(votes.values())
     numeric = [j for j, count in votes.items() if 2 * count >= most_votes]
     width = usual_width([line for line in lines if any(map(looks_numeric, line.cells))])

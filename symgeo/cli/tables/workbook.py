@@ -38,7 +38,10 @@ def read_workbook(path: Path, name: str | None) -> Source:
             }
             hidden = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Hidden]
     except CalamineError as error:
-        raise DataError(f"{path} is not a workbook that can be read: {error}") from None
+        raise DataError(
+            f"{path} is not a workbook that can be read: {error}. Some programs give that "
+            "extension to text; if it opens in a text editor, rename it to end in .txt"
+        ) from None
     filled = [title for title, sheet in sheets.items() if sheet.height]
     if not filled and not hidden:
         raise DataError(f"{path} has no rows of data")
