@@ -1,7 +1,10 @@
+import base64
 import datetime
 import json
+import re
 import shlex
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import openpyxl
@@ -454,3 +457,15 @@ def test_a_file_of_another_shape_is_refused_with_the_cause(run, name, content, c
     Path(name).write_text(content, encoding="utf-8")
     status, printed = run("pca", name, "-o", "out")
     assert (status, cause in printed.err) == (2, True)
+
+
+def test_a_legend_in_another_script_keeps_its_markers(run):
+    Path("t.csv").write_text(with_column("地区", ["北", "南", "北", "南", "北"]), encoding="utf-8")
+    assert run("pca", "t.csv", "-o", "out", "--color", "地区")[0] == 0
+    page = Path("out/report.html").read_text(encoding="utf-8")
+    picture = ElementTree.fromstring(
+        base64.b64decode(re.search(r'svg\+xml;base64,(.*?)"', page)[1])
+    )
+    legend = picture.find(".//*[@id='legend_1']")
+    assert [text.text for text in legend.iterfind(".//{*}text")] == ["地区", "北", "南"]
+    assert len(legend.findall(".//{*}use")) == 2

@@ -13,7 +13,6 @@ import jinja2
 import numpy as np
 import pandas as pd
 from matplotlib import rc_context
-from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 
 from symgeo import plotting
@@ -99,11 +98,13 @@ def _picture(draw: Callable[[Any], Any], projection: str | None = None) -> str:
     figure = Figure(figsize=(7, 5.5 if projection else 4.2), layout="constrained")
     with warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", _MISSING_GLYPH)
-        draw(figure.add_subplot(projection=projection))
+        ax = figure.add_subplot(projection=projection)
+        draw(ax)
         kind, buffer = "png", io.BytesIO()
         figure.savefig(buffer, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
         if any(re.match(_MISSING_GLYPH, str(warning.message)) for warning in caught):
-            for dots in figure.findobj(PathCollection):
+            # Not a legend's markers, which are drawn out of place as pixels.
+            for dots in ax.collections:
                 dots.set_rasterized(True)  # An element for each row would swell the page.
             kind, buffer = "svg+xml", io.BytesIO()
             # Text stays text, which the browser draws with its own fonts.
