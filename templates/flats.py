@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from .arguments import _bind, _flat, _report, _require_not_negative, _rows, _shaped
 from .numpy_backend import _quietly
 from .projection import _project
+from .refinement import _refined, _WholeFlat
 from .results import _MAX_STEPS, Array, Projection
 from .sides import _Side
 
@@ -24,6 +25,7 @@ def _projection_on_flat(
         side = _bind(targets.shape[1], parameters, dual=name == "theta")
         origin, basis = _flat(flat[0], flat[1], side.size)
         results = _project(side, targets, origin, basis, max_steps)
+        results = _refined(side, targets, _WholeFlat(origin, basis), results, max_steps)
     _report(results[-1], on_failure, side.other, name, targets, shape)
     _require_not_negative(results[-2], shape)
     return _as_projection(side, results, shape)

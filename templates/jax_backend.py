@@ -12,6 +12,7 @@ from .results import _RUNNING, Array
 
 _State = tuple[Array, ...]
 _staged = jax.jit
+_without_derivative = jax.lax.stop_gradient
 _remembered = property  # A value that is kept could outlive its trace.
 
 

@@ -8,8 +8,8 @@ from typing import Any
 from .formulas import _SIDE_RANK, _SIDE_SCRATCH, _WIDTH, _SIDE_local_lanes
 from .inversion import _first_step
 from .lane_algebra import _divide, _Flat, _inner, _products, _step_in_space, _step_on_flat
-from .lane_memory import _at, _load, _skip, _take, _tiles
-from .lane_steps import _add_sums, _keep, _move, _save
+from .lane_memory import _at, _load, _skip, _store, _take, _tiles
+from .lane_steps import _add_sums, _check_lanes, _keep, _move, _save
 from .lanes import _LANES, _any, _lane_numbers, _spread
 from .machine_code import _entry
 from .newton import _begin, _Found, _fraction, _is_last_step, _judge, _Limits, _under
@@ -46,7 +46,7 @@ def _SIDE_search_flat(
             cost, scale = _pairing(alpha, product), 1.0 / (1.0 + alpha * product)
             running = search.status == _RUNNING
             decrement = stride = rise = zero
-            if _any(running & ~_is_last_step(search, limits)):
+            if limits.checked or _any(running & ~_is_last_step(search, limits)):
                 decrement, stride, rise = _step_on_flat(space, flat, d, _SIDE_RANK, scale)
             magnitude += _absolute(cost)
             trial = _under(ceiling, search, cost - value, magnitude), magnitude, decrement, stride
@@ -57,6 +57,9 @@ def _SIDE_search_flat(
             if not _any((search.status == _RUNNING) | (running & ~accepted)):
                 break
         _save(_Found(*found), row, space.current, space.point, search)
+        if limits.checked:
+            status = _check_lanes(space, (d, k, _SIDE_RANK), scale, search.status, decrement)
+            _store(_Found(*found).status, row, status)
         if len(sums):
             # The last tile overlaps the one before it, whose rows must not count twice.
             counts = (_lane_numbers() >= start - row) & ~(search.status == _MISSES_DOMAIN)

@@ -5,9 +5,10 @@ from typing import Any
 from .lane_algebra import _products, _Space
 from .lane_memory import _at, _put, _skip, _store, _take
 from .lanes import _LANES, _spread
-from .newton import _Found, _Search
+from .newton import _Accuracy, _accuracy_of_entry, _checked_status, _Found, _pivot, _Search
 from .parallel import _portable
-from .primitives import _absolute, _maximum, _where
+from .primitives import _absolute, _maximum, _minimum, _where
+from .results import _INF
 
 
 @_portable
@@ -38,6 +39,34 @@ def _save(found: _Found, row: int, coordinates: Any, points: Any, search: _Searc
     _store(found.value, row, search.value)
     _store(found.magnitude, row, search.magnitude)
     _store(found.decrement, row, search.decrement)
+
+
+@_portable
+def _check_lanes(
+    space: _Space, shape: tuple[int, int, int], scale: Any, status: Any, decrement: Any
+) -> Any:
+    """The statuses, once the final points have been tested. It follows `_step_on_flat` at them."""
+    d, k, m = shape
+    least, total, flatness, size = _spread(_INF), _spread(0.0), _spread(0.0), _spread(0.0)
+    for i in range(d):
+        slope = _spread(0.0)
+        for c in range(m):
+            slope += space.weights[c] * space.factors[c * d + i]
+        entry = _accuracy_of_entry(
+            space.point[i], slope, space.target[i] * scale, space.diagonal[i]
+        )
+        least, total = _minimum(least, entry.least), total + entry.total
+        flatness, size = _maximum(flatness, entry.flatness), _maximum(size, entry.size)
+    packed = _skip(space.rest, k + k * m)
+    form, pair = _skip(packed, k * (k + 1) // 2), 0
+    cancellation, travel = _spread(1.0), _spread(0.0)
+    for a in range(k):
+        pivot = _pivot(form[a * k + a], form[k * k + a])
+        cancellation = _maximum(cancellation, packed[pair] / pivot)
+        travel += space.current[a] * space.current[a] * packed[pair]
+        pair += k - a
+    accuracy = _Accuracy(least, total, flatness, size)
+    return _checked_status(status, decrement, accuracy, cancellation, travel)
 
 
 @_portable

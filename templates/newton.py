@@ -13,6 +13,7 @@ from .primitives import _absolute, _maximum, _minimum, _where
 from .results import (
     _BOUNDARY,
     _CONVERGED,
+    _IMPRECISE,
     _INF,
     _MAX_STEPS,
     _MISSES_DOMAIN,
@@ -32,6 +33,7 @@ class _Limits(NamedTuple):
     small: float  # Gains below this share of the value's magnitude are too small to see in it.
     steps: Any
     unhinted: Any  # φ where a search would start with no hint, if hints are to be checked.
+    checked: Any = 0.0  # 1 if a search on a flat is to end with `_checked_status`.
 
 
 def _limits(steps: Any = _MAX_STEPS) -> _Limits:
@@ -150,6 +152,48 @@ def _judge(
     return following, accepted
 
 
+class _Accuracy(NamedTuple):
+    """What bounds the error of a projection. D is the diagonal part of the metric there.
+
+    The gradient's entry i has terms of size s_i, so x_i has the natural length s_i/D_i.
+    """
+
+    least: Array  # min s²/D: the least of the squared natural lengths, in the metric
+    total: Array  # Σ s²/D + D x²: times ε², the decrement that rounding can cause
+    flatness: Array  # max |Dφ|/D: times ε, how far x can move before Dφ shows it
+    size: Array  # max |x|
+
+
+@_portable
+def _accuracy_of_entry(point: Array, slope: Array, pull: Array, diagonal: Array) -> _Accuracy:
+    """The share of one coordinate. One with no terms at all has no error either."""
+    terms, softness = _absolute(slope) + _absolute(pull), 1.0 / diagonal
+    present, length = terms > 0.0, terms * terms * softness
+    return _Accuracy(
+        _where(present, length, _INF),
+        _where(present, length, 0.0) + diagonal * point * point,
+        _where(present, _absolute(slope) * softness, 0.0),
+        _absolute(point),
+    )
+
+
+@_portable
+def _checked_status(
+    status: Array, decrement: Array, accuracy: _Accuracy, cancellation: Array, travel: Array
+) -> Array:
+    """Keep `CONVERGED` only where it is certain, and leave the other rows to a more careful search.
+
+    `decrement` is Newton's at the final point. `cancellation` is the largest ratio of an entry of
+    D on the flat to its pivot, and `travel` is the squared length of the coordinates in D.
+    """
+    tolerance = _epsilon() ** 0.6
+    error = decrement + _epsilon() ** 2 * (accuracy.total * cancellation + travel)
+    certain = (error <= tolerance**2 * accuracy.least) & (
+        _epsilon() * accuracy.flatness <= tolerance * accuracy.size
+    )
+    return _where((status == _CONVERGED) & ~certain, _IMPRECISE, status)
+
+
 @_portable
 def _pivot(entry: Array, diagonal: Array) -> Array:
     """Keep a pivot positive, so that the step descends even if the form is nearly singular."""
@@ -194,13 +238,19 @@ def _minimise(
 
 def _solve_positive(matrix: Array, right: Array) -> Array:
     """Solve a symmetric positive system for each row, with shapes (k, k, n) and (k, n)."""
-    diagonal, eliminated = [matrix[a, a] for a in range(len(right))], []
+    return _solve_with_pivots(matrix, right)[0]
+
+
+def _solve_with_pivots(matrix: Array, right: Array) -> tuple[Array, list[Array]]:
+    """The solution, and the pivots of the elimination."""
+    diagonal, eliminated, pivots = [matrix[a, a] for a in range(len(right))], [], []
     for entry in diagonal:
-        inverse = 1.0 / _pivot(matrix[0, 0], entry)
+        pivots.append(_pivot(matrix[0, 0], entry))
+        inverse = 1.0 / pivots[-1]
         ratios = matrix[0, 1:] * inverse
         eliminated.append((ratios, right[:1] * inverse))
         right = right[1:] - ratios * right[0]
         matrix = matrix[1:, 1:] - ratios[:, None] * matrix[0, 1:]
     for ratios, first in reversed(eliminated):
         right = xp.concatenate([first - (ratios * right).sum(axis=0), right])
-    return right
+    return right, pivots

@@ -42,6 +42,10 @@ def _concrete(array: Array) -> Array | None:
     return array
 
 
+def _without_derivative(arrays: Any) -> Any:
+    return arrays
+
+
 def _float() -> Any:
     return np.finfo(np.float64)
 

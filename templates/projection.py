@@ -6,8 +6,20 @@ from typing import Any
 
 from .local import _Local
 from .maps import _from_data
-from .newton import _Found, _Limits, _limits, _minimise, _solve_positive, _stride, _Trial
-from .numpy_backend import _columns, _in_blocks, _staged, xp
+from .newton import (
+    _Accuracy,
+    _accuracy_of_entry,
+    _checked_status,
+    _Found,
+    _Limits,
+    _limits,
+    _minimise,
+    _solve_positive,
+    _solve_with_pivots,
+    _stride,
+    _Trial,
+)
+from .numpy_backend import _columns, _in_blocks, _staged, _where_needed, _without_derivative, xp
 from .results import _INVALID_INPUT, Array
 from .sides import _Side
 from .special import _pairing
@@ -46,7 +58,34 @@ def _search_flat(
     ceiling = _pairing(side.alpha, frame[0] @ columns) - limits.unhinted
     u, search = _minimise(evaluate, xp.zeros(hint.shape), hint, (columns,), limits, ceiling)
     points = (frame[0][:, None] + frame[1:].T @ u).T
-    return _Found(u.T, points, search.status, search.value, search.magnitude, search.decrement)
+    found = _Found(u.T, points, search.status, search.value, search.magnitude, search.decrement)
+
+    def check(rows: Array, *given: Array) -> tuple[Array]:
+        return (_check_on_flat(side, rows.T, frame[1:], _Found(*given)),)
+
+    wanted = xp.full(len(targets), limits.checked > 0.0)
+    return found._replace(
+        status=_where_needed(wanted, check, (targets, *found), (found.status,))[0]
+    )
+
+
+def _check_on_flat(side: _Side, targets: Array, basis: Array, found: _Found) -> Array:
+    """The statuses, once the final points have been tested."""
+    points, u = _columns(found.points), found.coordinates.T
+    near, pull = side.local(points), targets / (1.0 + side.alpha * (points * targets).sum(axis=0))
+    entries = _accuracy_of_entry(points, near.gradient, pull, near.diagonal)
+    accuracy = _Accuracy(
+        entries.least.min(axis=0),
+        entries.total.sum(axis=0),
+        entries.flatness.max(axis=0),
+        entries.size.max(axis=0),
+    )
+    slope, form = near.restrict(basis)
+    descent, plain = slope - basis @ pull, (basis * basis) @ near.diagonal
+    step, pivots = _solve_with_pivots(form, descent)
+    cancellation = (plain / xp.reshape(xp.array(pivots), plain.shape)).max(axis=0, initial=1.0)
+    decrement, travel = (descent * step).sum(axis=0), (u * u * plain).sum(axis=0)
+    return _checked_status(found.status, decrement, accuracy, cancellation, travel)
 
 
 def _search_past_walls(
@@ -74,7 +113,7 @@ def _orthonormal(side: _Side, origin: Array, basis: Array) -> Array:
 
 def _nearest_on_flat(side: _Side, targets: Array, frame: Array, max_steps: Any) -> _Found:
     hints = xp.zeros((len(targets), len(frame) - 1))
-    return _search_past_walls(side, targets, frame, hints, _limits(max_steps))
+    return _search_past_walls(side, targets, frame, hints, _limits(max_steps)._replace(checked=1.0))
 
 
 @_staged
@@ -82,8 +121,9 @@ def _project(
     side: _Side, targets: Array, origin: Array, basis: Array, max_steps: Any
 ) -> tuple[Array, ...]:
     """Return the nearest points, their images, coordinates, divergences and statuses."""
-    start, change = _working_frame(side, origin, basis)
-    frame = xp.vstack([origin + start @ basis, change @ basis])
+    start, point, change = _working_frame(side, origin, basis)
+    rounded = origin + start @ basis  # This has the derivative, and `point` the digits.
+    frame = xp.vstack([point + (rounded - _without_derivative(rounded)), change @ basis])
 
     def block(rows: Array) -> tuple[Array, ...]:
         found = _nearest_on_flat(side, rows, frame, max_steps)
@@ -98,10 +138,10 @@ def _mixed(coordinates: Array, change: Array) -> Array:
     return coordinates * change if len(change) == 1 else coordinates @ change
 
 
-def _working_frame(side: _Side, origin: Array, basis: Array) -> tuple[Array, Array]:
-    """Where on the flat to start, and how to mix its basis. The answer depends on neither."""
-    start = _feasible_start(side, origin, basis)
-    return start, _orthonormal(side, origin + start @ basis, basis)
+def _working_frame(side: _Side, origin: Array, basis: Array) -> tuple[Array, ...]:
+    """Where to start, as coordinates and as a point, and how to mix the basis."""
+    start, point = _feasible_start(side, origin, basis)
+    return start, point, _orthonormal(side, point, basis)
 
 
 def _conclude(side: _Side, targets: Array, found: _Found) -> tuple[Array, Array]:

@@ -29,9 +29,11 @@ class Status(IntEnum):
     BOUNDARY = 2
     STEP_LIMIT = 3
     INVALID_INPUT = 4
+    IMPRECISE = 5
 
 
 _RUNNING, _CONVERGED, _MISSES_DOMAIN, _BOUNDARY, _STEP_LIMIT, _INVALID_INPUT = range(-1, 5)
+_IMPRECISE = 5
 
 _REMEDIES = {
     _MISSES_DOMAIN: (
@@ -44,6 +46,10 @@ _REMEDIES = {
     ),
     _STEP_LIMIT: "the step limit was reached. Raise max_steps",
     _INVALID_INPUT: "the point is outside the domain",
+    _IMPRECISE: (
+        "floating point cannot locate the nearest point to half of its digits. "
+        "Use coordinates in which it is further from the edge of the domain"
+    ),
 }
 
 

@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 
+from .exact_sums import _sum_of_products
 from .formulas import _ALPHA_SIGN
 from .local import _Local
 from .newton import _Found, _Limits, _limits, _minimise, _solve_positive, _Trial
 from .numpy_backend import _concrete, _iterate, _where_needed, xp
-from .results import _BOUNDARY, _CONVERGED, _MISSES_DOMAIN, _RUNNING, Array
+from .results import _BOUNDARY, _CONVERGED, _IMPRECISE, _MISSES_DOMAIN, _RUNNING, Array
 from .sides import _Side
+
+# An origin this far from the anchor, in the metric there, would cost the search digits or steps.
+_REMOTE = 100.0
 
 
 def _rough_limits() -> _Limits:
@@ -54,9 +58,9 @@ def _along_walls(
             u = _paired_start(side, place, u, target)
         u = _iterate(advance, (zero + _RUNNING, zero, u, target, scale))[2]
         u, search = _minimise(partial(step, side.local), u, 0.0 * u, (target,), limits)
-        return _Found(
-            u.T, place(u).T, search.status, search.value, search.magnitude, search.decrement
-        )
+        unchecked = (search.status == _CONVERGED) & (limits.checked > 0.0)
+        status = xp.where(unchecked, _IMPRECISE, search.status)
+        return _Found(u.T, place(u).T, status, search.value, search.magnitude, search.decrement)
 
     if (known := _concrete(found.status)) is not None and not known.any():
         return found
@@ -116,25 +120,39 @@ def _cross(side: _Side, origin: Array, basis: Array, u: Array, offset: Array, co
     return _iterate(advance, state)[2]
 
 
-def _feasible_start(side: _Side, origin: Array, basis: Array) -> Array:
-    """Coordinates of a point of a flat that is inside the domain, if there is one."""
+def _feasible_start(side: _Side, origin: Array, basis: Array) -> tuple[Array, Array]:
+    """The coordinates of a point of a flat that is inside the domain, if any is, and the point.
 
-    def is_inside(u: Array) -> Array:
-        near = side.local((origin + u @ basis).T)
-        return xp.isfinite(near.value + near.diagonal.sum(axis=0))
+    It is the origin, unless that is outside or remote. Then it lies toward the side's anchor.
+    """
+    anchor = side.anchor
+    weights = side.local(anchor[:, None]).diagonal[:, 0]
 
-    def nearest_to_anchor(_: Array) -> tuple[Array]:
-        anchor = side.anchor
-        scaled = basis * side.local(anchor[:, None]).diagonal[:, 0]
-        u = _solve_positive((scaled @ basis.T)[..., None], scaled @ (anchor - origin)[:, None]).T
-        return _where_needed(~is_inside(u), partial(from_anchor, anchor), (u,), (u,))[:1]
+    def is_usable(point: Array) -> Array:
+        near = side.local(point.T)
+        return xp.isfinite(near.value + near.diagonal.sum(axis=0)) & near.diagonal.all(axis=0)
 
-    def from_anchor(anchor: Array, u: Array) -> tuple[Array]:
+    def moved(u: Array, base: Array, step: Array) -> tuple[Array, Array]:
+        return u + step, _sum_of_products(step.T, basis, base[0])[None]
+
+    def toward_anchor(u: Array, base: Array) -> tuple[Array, Array]:
+        scaled = basis * weights
+        step = _solve_positive((scaled @ basis.T)[..., None], scaled @ (anchor - base).T).T
+        nearest = moved(u, base, step)
+        choice = is_usable(nearest[1]) | ~is_usable(base)
+        best = tuple(xp.where(choice, new, old) for new, old in zip(nearest, (u, base)))
+        return _where_needed(~is_inside(best[1]), from_anchor, best, best)
+
+    def is_inside(point: Array) -> Array:
+        return xp.isfinite(side.local(point.T).value)
+
+    def from_anchor(u: Array, base: Array) -> tuple[Array, Array]:
         """Let the flat pass through the anchor at τ = 1, and slide it back to τ = 0."""
-        base = origin + u[0] @ basis
         widened, last = xp.vstack([basis, anchor - base]), xp.eye(len(basis) + 1)[:, -1:]
-        moved = _cross(side, base, widened, last, xp.zeros(1), last)
-        return (u + (moved[:-1] / (1.0 - xp.minimum(moved[-1], 0.0))).T,)
+        crossed = _cross(side, base[0], widened, last, xp.zeros(1), last)
+        return moved(u, base, (crossed[:-1] / (1.0 - xp.minimum(crossed[-1], 0.0))).T)
 
-    zero = xp.zeros((1, len(basis)))
-    return _where_needed(~is_inside(zero), nearest_to_anchor, (zero,), (zero,))[0][0]
+    given = xp.zeros((1, len(basis))), origin[None]
+    is_remote = (weights * (origin - anchor) ** 2).max() > _REMOTE**2
+    u, point = _where_needed(is_remote | ~is_usable(origin[None]), toward_anchor, given, given)
+    return u[0], point[0]

@@ -24,6 +24,7 @@ _PUBLIC = (
 )
 _SOLVERS = (
     *("arguments", "newton", "local", "sides", "implicit", "inversion", "walls", "projection"),
+    *("exact_sums", "echelon", "active_set", "refinement"),
     *("sweep", "zeros", "tasks", "rows", "survey", "descent", "centre", "tangent", "subspace"),
     *("starts", "charts", "axes"),
 )
