@@ -17,8 +17,10 @@ Points lie along the last axis, and leading axes broadcast.
 from __future__ import annotations
 
 import contextlib
+import decimal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Decimal
 from enum import IntEnum
 from functools import partial
 from itertools import chain, pairwise
@@ -105,9 +107,11 @@ class Status(IntEnum):
     BOUNDARY = 2
     STEP_LIMIT = 3
     INVALID_INPUT = 4
+    IMPRECISE = 5
 
 
 _RUNNING, _CONVERGED, _MISSES_DOMAIN, _BOUNDARY, _STEP_LIMIT, _INVALID_INPUT = range(-1, 5)
+_IMPRECISE = 5
 
 _REMEDIES = {
     _MISSES_DOMAIN: (
@@ -120,6 +124,10 @@ _REMEDIES = {
     ),
     _STEP_LIMIT: "the step limit was reached. Raise max_steps",
     _INVALID_INPUT: "the point is outside the domain",
+    _IMPRECISE: (
+        "floating point cannot locate the nearest point to half of its digits. "
+        "Use coordinates in which it is further from the edge of the domain"
+    ),
 }
 
 
@@ -168,6 +176,8 @@ def _each(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
 
 _State = tuple[Array, ...]
 _staged = jax.jit
+_eagerly = jax.disable_jit
+_without_derivative = jax.lax.stop_gradient
 _remembered = property  # A value that is kept could outlive its trace.
 
 
@@ -193,6 +203,11 @@ def _concrete(array: Array) -> Array | None:
         return np.asarray(array)
     except jax.errors.TracerArrayConversionError:
         return None
+
+
+def _is_tracing(*values: Any) -> bool:
+    """Whether results made from these would be traced. Under `jit`, those of constants are too."""
+    return any(isinstance(x, jax.core.Tracer) for x in jax.tree.leaves((values, xp.zeros(()) + 0)))
 
 
 def _float() -> Any:
@@ -335,7 +350,7 @@ def _primal_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]
 
 
 def _primal_close_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]:
-    """The divergence from exact remainders, which do not cancel."""
+    """The divergence from exact remainders, and the size of its terms."""
     d = float(len(p))
     p_i = p
     q_i = q
@@ -348,16 +363,23 @@ def _primal_close_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array
     t6 = _reciprocal(1.0 + d)
     t7 = t5 * t6
     t8 = _log1p(t7)
-    t9 = _log(p_i)
-    t10 = _log_remainder(t4, t9 - _log(q_i))
-    t11 = _total(t10)
-    t12 = -_log(q_i)
-    t13 = _total(_steadier(t4, t10, t9, t12))
-    t14 = _steadier(_log_remainder(t7, t8), -(t11 * t6), t8, -(t13 * t6))
-    t15 = _if_paired(t7, _where(t14 < 0.0, 0.0, t14))
-    t16 = _if_inside((t0 & t1) & (t2 & t3), t15)
+    t9 = _log_remainder(t7, t8)
+    t10 = _log(p_i)
+    t11 = _log_remainder(t4, t10 - _log(q_i))
+    t12 = _total(t11)
+    t13 = -_log(q_i)
+    t14 = _total(_steadier(t4, t11, t10, t13))
+    t15 = t14 * t6
+    t16 = _steadier(t9, -(t12 * t6), t8, -t15)
+    t17 = _if_paired(t7, _where(t16 < 0.0, 0.0, t16))
+    t18 = _if_inside((t0 & t1) & (t2 & t3), t17)
+    t19 = _total(_absolute(t11))
+    t20 = (t19 * _absolute(t6)) + _absolute(t9)
+    t21 = _absolute(t15) + _absolute(t8)
+    t22 = _where(t20 < t21, t20, t21)
     return (
-        _like(t16, p[0]),
+        _like(t18, p[0]),
+        _like(t22, p[0]),
     )
 
 
@@ -439,6 +461,11 @@ def _primal_corner(point: Array, parameters: Any) -> tuple[Array, ...]:
     return (
         _like(0.0, point),
     )
+
+
+def _primal_in_decimals(point: Array, parameters: Any) -> Any:
+    """The potential at one point, in decimal arithmetic."""
+    return ((Decimal(1) + Decimal(len(point))) ** Decimal(-1)) * sum(_decimal_log(point))
 
 
 # --------------------------------------------------------------------------------------------------
@@ -539,7 +566,7 @@ def _dual_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]:
 
 
 def _dual_close_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, ...]:
-    """The divergence from exact remainders, which do not cancel."""
+    """The divergence from exact remainders, and the size of its terms."""
     d = float(len(p))
     p_i = p
     q_i = q
@@ -552,16 +579,23 @@ def _dual_close_divergence(p: Array, q: Array, parameters: Any) -> tuple[Array, 
     t6 = _reciprocal(1.0 + d)
     t7 = t5 * t6
     t8 = _log1p(t7)
-    t9 = _log(p_i)
-    t10 = _log_remainder(t4, t9 - _log(q_i))
-    t11 = _total(t10)
-    t12 = -_log(q_i)
-    t13 = _total(_steadier(t4, t10, t9, t12))
-    t14 = _steadier(_log_remainder(t7, t8), -(t11 * t6), t8, -(t13 * t6))
-    t15 = _if_paired(t7, _where(t14 < 0.0, 0.0, t14))
-    t16 = _if_inside((t0 & t1) & (t2 & t3), t15)
+    t9 = _log_remainder(t7, t8)
+    t10 = _log(p_i)
+    t11 = _log_remainder(t4, t10 - _log(q_i))
+    t12 = _total(t11)
+    t13 = -_log(q_i)
+    t14 = _total(_steadier(t4, t11, t10, t13))
+    t15 = t14 * t6
+    t16 = _steadier(t9, -(t12 * t6), t8, -t15)
+    t17 = _if_paired(t7, _where(t16 < 0.0, 0.0, t16))
+    t18 = _if_inside((t0 & t1) & (t2 & t3), t17)
+    t19 = _total(_absolute(t11))
+    t20 = (t19 * _absolute(t6)) + _absolute(t9)
+    t21 = _absolute(t15) + _absolute(t8)
+    t22 = _where(t20 < t21, t20, t21)
     return (
-        _like(t16, p[0]),
+        _like(t18, p[0]),
+        _like(t22, p[0]),
     )
 
 
@@ -646,6 +680,14 @@ def _dual_corner(point: Array, parameters: Any) -> tuple[Array, ...]:
     )
 
 
+def _dual_in_decimals(point: Array, parameters: Any) -> Any:
+    """The potential at one point, in decimal arithmetic."""
+    return (
+        ((Decimal(1) + Decimal(len(point))) ** Decimal(-1)) * sum(_decimal_log(point)) +
+        _decimal_log(Decimal(1) + Decimal(len(point)))
+    )
+
+
 # --------------------------------------------------------------------------------------------------
 # The parameters.
 
@@ -662,6 +704,9 @@ def _settings(sizes: Array, parameters: Any) -> tuple[Array, ...]:
 
 # --------------------------------------------------------------------------------------------------
 # Pointwise maps. Points lie along the last axis, and leading axes broadcast.
+
+# A result below this many roundings of its terms has no digit left to trust.
+_LEAST_ROUNDINGS = 100.0
 
 
 def _evaluate(kernel: str, name: str, value: ArrayLike, parameters: dict[str, Any]) -> Array:
@@ -705,12 +750,31 @@ def in_dual_domain(eta: ArrayLike, **parameters: Any) -> Array:
     return _evaluate("inside", "eta", eta, parameters)
 
 
-@_staged
 def _divergence(side: _Side, p: Array, q: Array) -> Array:
-    """The defining formula, and exact remainders where it cancels. NaN outside the domain."""
+    """The divergence. Pairs for which floats lose half of its digits get decimals, if they can."""
+    potential = _IN_DECIMALS.get(side.name)
+    if potential is None or _is_tracing(side, p, q):
+        return _in_floats(side, p, q, _LEAST_ROUNDINGS * _epsilon())
+    value = _in_floats(side, p, q, _epsilon() ** 0.5)
+    if not np.isnan((known := np.asarray(value)).min(initial=0.0)):
+        return value
+    known, lost = known.copy(), np.flatnonzero(np.isnan(known))
+    inside = side.apply("inside", p[lost])[0] & side.apply("inside", q[lost])[0]
+    for row in lost[np.asarray(inside)]:
+        known[row] = _in_many_digits(potential, float(side.alpha), side.parameters, p[row], q[row])
+    return xp.asarray(known)
+
+
+@_staged
+def _in_floats(side: _Side, p: Array, q: Array, least_share: float) -> Array:
+    """The defining formula, and exact remainders where it cancels.
+
+    It is NaN outside the domain, and where the result is below this share of its terms.
+    """
 
     def close(p: Array, q: Array) -> tuple[Array, ...]:
-        return side.apply("close_divergence", p, q)
+        value, magnitude = side.apply("close_divergence", p, q)
+        return (xp.where(value < least_share * magnitude, xp.nan, value),)
 
     (value,) = side.apply("divergence", p, q)
     return _where_needed(xp.isnan(value), close, (p, q), (value,))[0]
@@ -740,7 +804,7 @@ def _from_data(
     conjugate, size, place = side.other.apply("extended", targets)
 
     def accurately(points: Array, rows: Array) -> tuple[Array, ...]:
-        return side.apply("close_divergence", points, side.other.apply("map", rows)[0])
+        return side.apply("close_divergence", points, side.other.apply("map", rows)[0])[:1]
 
     direct = value - conjugate
     # `value` and ψ may come from searches, which are less exact than a formula.
@@ -1062,6 +1126,7 @@ def _projection_on_flat(
         side = _bind(targets.shape[1], parameters, dual=name == "theta")
         origin, basis = _flat(flat[0], flat[1], side.size)
         results = _project(side, targets, origin, basis, max_steps)
+        results = _refined(side, targets, _WholeFlat(origin, basis), results, max_steps)
     _report(results[-1], on_failure, side.other, name, targets, shape)
     _require_not_negative(results[-2], shape)
     return _as_projection(side, results, shape)
@@ -1278,73 +1343,242 @@ def centroid(
 
 
 # --------------------------------------------------------------------------------------------------
-# Projection on a convex polytope, by the method of multipliers around Newton's method.
+# Projection on a convex polytope: first a point in it, and then the active-set method.
 
-_MOST_UPDATES = 60
+# A face is guessed in this many rounds, with a penalty that grows by this factor in each.
+_GUESSING_ROUNDS, _PENALTY_GROWTH = 7, 5.0
+_STEPS_FROM_GUESS = 20  # A right guess takes three or four.
+# In the search for a first point, the cost of the violations grows by this factor in each round.
+_COST_GROWTH = 1e4
+# It ends at this power of 1/ε, where the point has moved 1/ε² times as far as at first.
+_MOST_COST = 4
+# Past a wall that is not steep, the barrier's weight falls by this factor in each of these rounds.
+_BARRIER_DECAY, _BARRIER_ROUNDS = 20.0, 8
+_BARRIER_STEPS = 20  # A round only has to get near its minimum.
+
+
+class _Polytope(NamedTuple):
+    """The points with matrix @ x <= bound."""
+
+    matrix: Array  # (m, d)
+    bound: Array  # (m,)
+
+    def face(self, points: Array, stiffness: Array, working: Array) -> _Face:
+        """Each working constraint is solved for the softest coordinate that it has."""
+        count, size = self.matrix.shape
+        chosen = xp.argsort(~working, axis=0, stable=True)[: min(count, size + 1)]
+        is_used = xp.take_along_axis(working, chosen, axis=0)
+        normals = xp.where(is_used[:, None], self.matrix[chosen].swapaxes(1, 2), 0.0)
+        bounds = xp.where(is_used, self.bound[chosen], 0.0)
+        softness = 1.0 / xp.sqrt(stiffness + _tiny())
+        reduced = _echelon(normals, softness)
+        slack = _sum_of_products(-normals.swapaxes(0, 1), points[:, None], bounds)
+        correction = _combine(_times(reduced.mixing, slack), reduced.pivots)
+        unsure = _times(xp.abs(reduced.mixing), _epsilon() * xp.abs(slack))
+        unsure = unsure + _times(xp.abs(reduced.rows), _epsilon() * xp.abs(points))
+        solved_for = xp.einsum("ain,ajn->ijn", reduced.rows, reduced.pivots)
+
+        def release(descent: Array, error: Array) -> Array:
+            multipliers = _combine(reduced.at_pivots(descent), reduced.mixing)
+            noise = _combine(reduced.at_pivots(error), xp.abs(reduced.mixing))
+            pull = -multipliers * (xp.abs(normals) * softness).max(axis=1)
+            pull = xp.where(is_used & (multipliers < -noise), pull + _tiny(), 0.0)
+            # A constraint that the others imply has no multiplier, and only takes up room.
+            pull = xp.where(is_used & ~reduced.pivots.any(axis=1), _INF, pull)
+            strongest = xp.take_along_axis(chosen, pull.argmax(axis=0)[None], axis=0)
+            return (xp.arange(count)[:, None] == strongest) & (pull.max(axis=0) > 0.0)
+
+        directions = xp.eye(size)[:, :, None] - solved_for
+        return _Face(directions, correction, _combine(unsure, reduced.pivots), release)
+
+    def room(self, points: Array, step: Array, error: Array, working: Array) -> tuple[Array, Array]:
+        """The ratio test. A constraint is passed over if the step runs along it, to rounding."""
+        slack, rate = self.bound[:, None] - self.matrix @ points, self.matrix @ step
+        rounding = _ROUNDINGS * _epsilon() * (xp.abs(self.matrix) @ xp.abs(step))
+        approached = ~working & (rate > rounding)
+        ratios = xp.where(approached, xp.maximum(slack, 0.0) / rate, _INF)
+        nearest = xp.arange(len(ratios))[:, None] == ratios.argmin(axis=0)
+        return ratios.min(axis=0), nearest & approached
+
+    def holds(self, points: Array) -> Array:
+        """Whether each point meets all the constraints, to rounding."""
+        terms = xp.abs(self.matrix) @ xp.abs(points) + xp.abs(self.bound[:, None])
+        excess = self.matrix @ points - self.bound[:, None]
+        return (excess <= 4.0 * _ROUNDINGS * (_epsilon() * terms + _tiny())).all(axis=0)
+
+
+def _feasible_points(
+    side: _Side, polytope: _Polytope, starts: Array, targets: Array, max_steps: Any
+) -> _Minimum:
+    """Phase one: from points of the domain, reach the polytope at a finite divergence.
+
+    Each constraint is relaxed by a further coordinate τ >= 0, whose cost grows until it is zero.
+    A barrier keeps the point inside the domain, and a spring keeps it from running away.
+    """
+    matrix, bound = polytope
+    widths, only_tau = xp.abs(matrix).max(axis=1, keepdims=True), xp.eye(side.size + 1)[-1:]
+    relaxed = _Polytope(xp.vstack([xp.hstack([matrix, -widths]), -only_tau]), xp.append(bound, 0.0))
+    violations = xp.maximum(matrix @ starts - bound[:, None], 0.0)
+    first = xp.vstack([starts, (violations / widths).max(axis=0)])
+    lengths = xp.abs(starts) + xp.minimum(side.local(starts).diagonal ** -0.5, 1.0 + xp.abs(starts))
+
+    def objective(points: Array, cost: Array, first: Array, lengths: Array, y: Array) -> _Model:
+        barrier = _finite_divergence_barrier(side, points[:-1], y)
+        springs = xp.vstack([lengths**-2.0, cost / first[-1] ** 2])
+        gap = points - xp.vstack([first[:-1], -first[-1]])
+        energy = 0.5 * (springs * gap * gap).sum(axis=0)
+        near = barrier._replace(
+            diagonal=xp.pad(barrier.diagonal, ((0, 1), (0, 0))) + springs,
+            factors=xp.pad(barrier.factors, ((0, 0), (0, 1), (0, 0))),
+        )
+        terms = xp.abs(near.gradient) + springs * (xp.abs(points) + xp.abs(first))
+        magnitude = energy + near.magnitude + (terms * xp.abs(points)).sum(axis=0)
+        descent = near.gradient - springs * gap
+        return _Model(energy - near.value, magnitude, descent, terms, 0.0 * gap, near)
+
+    def advance(state: tuple[Array, ...]) -> tuple[Array, ...]:
+        status, points, working, growth, cost, *rest = state
+        start, data = _Minimum(status, points, working), (growth * cost, *rest)
+        found = _minimise_in_region(objective, relaxed, start, data, max_steps)
+        ended = xp.where(growth > _epsilon() ** -_MOST_COST, _MISSES_DOMAIN, _RUNNING)
+        ended = xp.where(found.status == _STEP_LIMIT, _STEP_LIMIT, ended)
+        ended = xp.where(polytope.holds(found.points[:-1]), _CONVERGED, ended)
+        status = xp.where(status == _RUNNING, ended, status)
+        return status, found.points, found.working, _COST_GROWTH * growth, cost, *rest
+
+    # At this cost the springs would give way to the worst violation, were it the only one.
+    cost = 1.0 + (violations / (xp.abs(matrix) @ lengths)).max(axis=0) ** 2
+    status = xp.where(polytope.holds(starts), _CONVERGED, _RUNNING) * 1.0
+    working, growth = xp.zeros((len(bound) + 1, len(status))), xp.full(len(status), _COST_GROWTH)
+    state = status, first, working, growth, cost, first, lengths, targets
+    status, points, working, *_ = _iterate(advance, state)
+    return _Minimum(status, points[:-1], working[:-1])
+
+
+def _finite_divergence_barrier(side: _Side, points: Array, targets: Array) -> _Local:
+    """The domain's barrier. For α < 0 it also has log Π, since Π > 0 is then a condition."""
+    barrier = side.local(points, "barrier")
+    if _ALPHA_SIGN >= 0:
+        return barrier
+    pairing = 1.0 + side.alpha * (points * targets).sum(axis=0)
+    one, slope = xp.ones((1, len(pairing))), side.alpha * targets / pairing
+    value = xp.log(pairing)
+    return barrier.plus(1.0, _Local(value, xp.abs(value), 0.0 * slope, slope[None], one, one[None]))
+
+
+def _objective(side: _Side, points: Array, targets: Array, weight: Array = None) -> _Model:
+    """c − φ, less this multiple of the domain's barrier if there is one."""
+    near = side.local(points)
+    near = near if weight is None else near.plus(weight, side.local(points, "barrier"))
+    return _projection_model(side.alpha, near, points, targets)
+
+
+def _descend_in_polytope(
+    side: _Side, polytope: _Polytope, feasible: _Minimum, targets: Array, max_steps: Any
+) -> _Minimum:
+    """Phase two. Rows that run into a wall that is not steep try again, behind a barrier."""
+
+    objective = partial(_objective, side)
+    descend = partial(_minimise_in_region, objective, polytope)
+    start = feasible._replace(
+        status=xp.where(feasible.status == _CONVERGED, _RUNNING, feasible.status)
+    )
+    found = descend(start, (targets,), max_steps)
+
+    def past_walls(points: Array, working: Array, rows: Array) -> tuple[Array, ...]:
+        running = xp.full(len(rows), float(_RUNNING))
+
+        def advance(state: tuple[Array, ...]) -> tuple[Array, ...]:
+            status, rounds, points, working, targets, weight = state
+            moved = descend(_Minimum(status, points, working), (targets, weight), _BARRIER_STEPS)
+            status = xp.where(rounds + 1 < _BARRIER_ROUNDS, _RUNNING, _CONVERGED)
+            return status, rounds + 1, moved.points, moved.working, targets, weight / _BARRIER_DECAY
+
+        weight = objective(points.T, rows.T).magnitude / _BARRIER_DECAY
+        state = running, 0.0 * running, points.T, working.T, rows.T, weight
+        _, _, points, working, *_ = _iterate(advance, state)
+        return tuple(x.T for x in descend(_Minimum(running, points, working), (rows.T,), max_steps))
+
+    given = start.points.T, start.working.T, targets.T
+    rows = _where_needed(found.status == _BOUNDARY, past_walls, given, tuple(x.T for x in found))
+    found = _Minimum(*(x.T for x in rows))
+    return found._replace(status=_certified(objective, polytope, found, (targets,)))
+
+
+def _guess_face(side: _Side, polytope: _Polytope, starts: Array, targets: Array) -> _Minimum:
+    """A few rounds of the method of multipliers, which can take on many constraints in one step.
+
+    It minimises c − φ + Σ ρ/2·max(0, a·x − b + λ/ρ)², and updates the multipliers λ.
+    """
+    matrix, bound, axes = polytope.matrix, polytope.bound[:, None], xp.eye(side.size)
+    products = (matrix.T[:, None] * matrix.T).reshape(side.size**2, len(matrix))
+
+    def evaluate(x: Array, targets: Array, multipliers: Array, penalty: Array) -> _Trial:
+        model = _projection_model(side.alpha, side.local(x), x, targets)
+        force = xp.maximum(multipliers + penalty * (matrix @ x - bound), 0.0)
+        form = model.near.restrict(axes)[1]
+        form = form + (products @ xp.where(force > 0.0, penalty, 0.0)).reshape(form.shape)
+        descent = model.descent - matrix.T @ force
+        step, energy = _solve_positive(form, descent), (0.5 * force * force / penalty).sum(axis=0)
+        decrement, stride = (descent * step).sum(axis=0), xp.abs(step).max(axis=0)
+        return _Trial(model.value + energy, model.magnitude, decrement, stride, step, 0.0 * energy)
+
+    def advance(state: tuple[Array, ...]) -> tuple[Array, ...]:
+        _, rounds, x, multipliers, targets = state
+        penalty = _PENALTY_GROWTH**rounds / (matrix**2 @ (1.0 / side.local(x).diagonal))
+        x = _minimise(evaluate, x, 0.0 * x, (targets, multipliers, penalty), _rough_limits())[0]
+        multipliers = xp.maximum(multipliers + penalty * (matrix @ x - bound), 0.0)
+        status = xp.where(rounds + 1 < _GUESSING_ROUNDS, _RUNNING, _CONVERGED)
+        return status, rounds + 1, x, multipliers, targets
+
+    zero = xp.zeros(starts.shape[1])
+    state = zero + _RUNNING, zero, starts, zero + 0.0 * bound, targets
+    _, _, points, multipliers, _ = _iterate(advance, state)
+    return _Minimum(zero + _RUNNING, points, (multipliers > 0.0) * 1.0)
 
 
 @_staged
+def _from_guess(
+    side: _Side, polytope: _Polytope, starts: Array, rows: Array, max_steps: Any
+) -> tuple[Array, Array]:
+    """The points and statuses of a short descent from a guessed face, which may be infeasible."""
+    objective, guess = partial(_objective, side), _guess_face(side, polytope, starts.T, rows.T)
+    steps = xp.minimum(max_steps, _STEPS_FROM_GUESS)
+    found = _minimise_in_region(objective, polytope, guess, (rows.T,), steps)
+    status = _certified(objective, polytope, found, (rows.T,))
+    # `face` has room for no more constraints than this, and would have overlooked the others.
+    is_valid = polytope.holds(found.points) & (found.working.sum(axis=0) <= side.size)
+    return found.points.T, xp.where(is_valid, status, _STEP_LIMIT)
+
+
+@_staged
+def _in_two_phases(
+    side: _Side, polytope: _Polytope, starts: Array, rows: Array, max_steps: Any
+) -> tuple[Array, Array]:
+    """The same by a descent that stays feasible. It takes on one constraint in each step."""
+    feasible = _feasible_points(side, polytope, starts.T, rows.T, max_steps)
+    found = _descend_in_polytope(side, polytope, feasible, rows.T, max_steps)
+    return found.points.T, found.status
+
+
 def _nearest_in_polytope(
-    side: _Side, targets: Array, matrix: Array, bound: Array, max_steps: Any
+    side: _Side, targets: Array, polytope: _Polytope, max_steps: Any
 ) -> tuple[Array, ...]:
-    """Minimise c − φ + Σ ρ/2·max(0, a·x − b + λ/ρ)², and update the multipliers λ."""
-    alpha, limits, axes = side.alpha, _limits(max_steps), xp.eye(side.size)
-
-    def compliance(near: _Local) -> Array:
-        return xp.stack([row @ near.solve(row[:, None] + 0.0 * near.diagonal) for row in matrix])
-
-    def evaluate(x: Array, target: Array, multipliers: Array, stiffness: Array) -> _Trial:
-        near, product = side.local(x), (x * target).sum(axis=0)
-        force = xp.maximum(multipliers + stiffness * (matrix @ x - bound[:, None]), 0.0)
-        slope, form = near.restrict(axes)
-        walls = xp.einsum("ci,cj,cn->ijn", matrix, matrix, xp.where(force > 0.0, stiffness, 0.0))
-        descent = slope - target / (1.0 + alpha * product) - matrix.T @ force
-        step, cost = _solve_positive(form + walls, descent), _pairing(alpha, product)
-        penalty = (force * force / (2.0 * stiffness)).sum(axis=0)
-        size = xp.abs(cost) + near.magnitude + (force * (xp.abs(matrix) @ xp.abs(x))).sum(axis=0)
-        stride = _stride(step, slope, near.diagonal).max(axis=0)
-        return _Trial(
-            cost - near.value + penalty,
-            size,
-            (descent * step).sum(axis=0),
-            stride,
-            step,
-            0.0 * cost,
-        )
-
-    def advance(state: tuple[Array, ...]) -> tuple[Array, ...]:
-        status, rounds, x, multipliers, target = state
-        softness = compliance(side.local(x))
-        stiffness = xp.minimum(4.0**rounds, _epsilon() ** -0.3) / softness
-        moved, search = _minimise(evaluate, x, 0.0 * x, (target, multipliers, stiffness), limits)
-        excess = matrix @ moved - bound[:, None]
-        error = xp.abs(xp.maximum(excess, -multipliers / stiffness))
-        scale = xp.abs(matrix) @ xp.abs(moved) + xp.abs(bound[:, None]) + 1e-3 * xp.sqrt(softness)
-        met = (error <= 20.0 * _epsilon() * scale).all(axis=0)
-        # A failed search that is still outside the polytope was stopped by the edge of the domain.
-        outside = (excess > xp.sqrt(_epsilon()) * scale).any(axis=0)
-        failed = xp.where(outside, _MISSES_DOMAIN, xp.maximum(search.status, _BOUNDARY))
-        gives_up = (rounds >= _MOST_UPDATES) | ((search.status != _CONVERGED) & (rounds >= 12))
-        ended = xp.where(met, search.status, xp.where(gives_up, failed, _RUNNING))
-        running = status == _RUNNING
-        following = xp.maximum(multipliers + stiffness * excess, 0.0)
-        return (
-            xp.where(running, ended, status),
-            rounds + 1,
-            xp.where(running, moved, x),
-            following,
-            target,
-        )
+    """Return the nearest points, their images, slacks, divergences and statuses."""
 
     def block(rows: Array) -> tuple[Array, ...]:
         own, inside = side.other.apply("map", rows)
-        start, zero = xp.where(inside, own.T, side.anchor[:, None]), xp.zeros(len(rows))
-        status, _, x, *_ = _iterate(
-            advance, (zero + _RUNNING, zero, start, zero + xp.zeros((len(matrix), 1)), rows.T)
-        )
-        near, cost = side.local(x), _pairing(alpha, (x * rows.T).sum(axis=0))
-        found = _Found(x.T, x.T, status, cost - near.value, xp.abs(cost) + near.magnitude, zero)
-        return x.T, side.apply("map", x.T)[0], bound - x.T @ matrix.T, *_conclude(side, rows, found)
+        starts = xp.where(inside[:, None], own, side.anchor)
+        points, status = _from_guess(side, polytope, starts, rows, max_steps)
+        if (known := _concrete(status)) is None or known.any():
+            safely = partial(_in_two_phases, side, polytope, max_steps=max_steps)
+            points, status = _where_needed(status != 0, safely, (starts, rows), (points, status))
+        x = points.T
+        near, cost = side.local(x), _pairing(side.alpha, (x * rows.T).sum(axis=0))
+        magnitude = xp.abs(cost) + near.magnitude
+        found = _Found(x.T, x.T, status, cost - near.value, magnitude, 0.0 * cost)
+        slacks = polytope.bound - x.T @ polytope.matrix.T
+        return x.T, side.apply("map", x.T)[0], slacks, *_conclude(side, rows, found)
 
     return _in_blocks(block, targets, weight=side.size)
 
@@ -1365,7 +1599,7 @@ def _projection_on_polytope(
         raise DomainError("matrix and bound must be finite, and no row of matrix may be zero")
     with _quietly():
         side = _bind(targets.shape[1], parameters, dual=name == "theta")
-        results = _nearest_in_polytope(side, targets, matrix, bound, max_steps)
+        results = _nearest_in_polytope(side, targets, _Polytope(matrix, bound), max_steps)
     _report(results[-1], on_failure, side.other, name, targets, shape)
     _require_not_negative(results[-2], shape)
     return _as_projection(side, results, shape)
@@ -1475,7 +1709,8 @@ def _nearest_on_surface(
     def evaluate(u: Array, given: Array) -> _Trial:
         return _surface_step(side, surface, primal, u, given)
 
-    u, search = _minimise(evaluate, starts, 0.0 * starts, (given,), _limits(max_steps))
+    with _eagerly():  # A surface is NumPy code, which cannot be traced.
+        u, search = _minimise(evaluate, starts, 0.0 * starts, (given,), _limits(max_steps))
     ranked = search.value - xp.where(search.status == _CONVERGED, 1e-12 * search.magnitude, 0.0)
     chosen = ranked.reshape(best.shape).argmin(axis=1) + best.shape[1] * xp.arange(len(rows))
     u, (status, _, value, magnitude, decrement, *_) = u[:, chosen], (x[chosen] for x in search)
@@ -2019,7 +2254,9 @@ def _require_finite(finite: Array, what: str, shape: tuple[int, ...]) -> None:
     known = _concrete(finite)
     if known is not None and not known.all():
         place = _listing(np.flatnonzero(~known), shape)
-        raise DomainError(f"{what} is beyond the range of floating point at {place}")
+        raise DomainError(
+            f"{what} is beyond the range or the precision of floating point at {place}"
+        )
 
 
 def _require_not_negative(divergence: Array, shape: tuple[int, ...], first: int = 0) -> Array:
@@ -2051,6 +2288,7 @@ class _Limits(NamedTuple):
     small: float  # Gains below this share of the value's magnitude are too small to see in it.
     steps: Any
     unhinted: Any  # φ where a search would start with no hint, if hints are to be checked.
+    checked: Any = 0.0  # 1 if a search on a flat is to end with `_checked_status`.
 
 
 def _limits(steps: Any = _MAX_STEPS) -> _Limits:
@@ -2169,6 +2407,48 @@ def _judge(
     return following, accepted
 
 
+class _Accuracy(NamedTuple):
+    """What bounds the error of a projection. D is the diagonal part of the metric there.
+
+    The gradient's entry i has terms of size s_i, so x_i has the natural length s_i/D_i.
+    """
+
+    least: Array  # min s²/D: the least of the squared natural lengths, in the metric
+    total: Array  # Σ s²/D + D x²: times ε², the decrement that rounding can cause
+    flatness: Array  # max |Dφ|/D: times ε, how far x can move before Dφ shows it
+    size: Array  # max |x|
+
+
+@_portable
+def _accuracy_of_entry(point: Array, slope: Array, pull: Array, diagonal: Array) -> _Accuracy:
+    """The share of one coordinate. One with no terms at all has no error either."""
+    terms, softness = _absolute(slope) + _absolute(pull), 1.0 / diagonal
+    present, length = terms > 0.0, terms * terms * softness
+    return _Accuracy(
+        _where(present, length, _INF),
+        _where(present, length, 0.0) + diagonal * point * point,
+        _where(present, _absolute(slope) * softness, 0.0),
+        _absolute(point),
+    )
+
+
+@_portable
+def _checked_status(
+    status: Array, decrement: Array, accuracy: _Accuracy, cancellation: Array, travel: Array
+) -> Array:
+    """Keep `CONVERGED` only where it is certain, and leave the other rows to a more careful search.
+
+    `decrement` is Newton's at the final point. `cancellation` is the largest ratio of an entry of
+    D on the flat to its pivot, and `travel` is the squared length of the coordinates in D.
+    """
+    tolerance = _epsilon() ** 0.6
+    error = decrement + _epsilon() ** 2 * (accuracy.total * cancellation + travel)
+    certain = (error <= tolerance**2 * accuracy.least) & (
+        _epsilon() * accuracy.flatness <= tolerance * accuracy.size
+    )
+    return _where((status == _CONVERGED) & ~certain, _IMPRECISE, status)
+
+
 @_portable
 def _pivot(entry: Array, diagonal: Array) -> Array:
     """Keep a pivot positive, so that the step descends even if the form is nearly singular."""
@@ -2213,16 +2493,22 @@ def _minimise(
 
 def _solve_positive(matrix: Array, right: Array) -> Array:
     """Solve a symmetric positive system for each row, with shapes (k, k, n) and (k, n)."""
-    diagonal, eliminated = [matrix[a, a] for a in range(len(right))], []
+    return _solve_with_pivots(matrix, right)[0]
+
+
+def _solve_with_pivots(matrix: Array, right: Array) -> tuple[Array, list[Array]]:
+    """The solution, and the pivots of the elimination."""
+    diagonal, eliminated, pivots = [matrix[a, a] for a in range(len(right))], [], []
     for entry in diagonal:
-        inverse = 1.0 / _pivot(matrix[0, 0], entry)
+        pivots.append(_pivot(matrix[0, 0], entry))
+        inverse = 1.0 / pivots[-1]
         ratios = matrix[0, 1:] * inverse
         eliminated.append((ratios, right[:1] * inverse))
         right = right[1:] - ratios * right[0]
         matrix = matrix[1:, 1:] - ratios[:, None] * matrix[0, 1:]
     for ratios, first in reversed(eliminated):
         right = xp.concatenate([first - (ratios * right).sum(axis=0), right])
-    return right
+    return right, pivots
 
 
 # --------------------------------------------------------------------------------------------------
@@ -2412,8 +2698,10 @@ def _side(name: str, size: int, parameters: tuple[Array, ...], alpha: Array) -> 
 class _ImplicitSide(_Side):
     def kernel(self, name: str, *columns: Array) -> Any:
         """Compute what the generated formula of this name would."""
-        if name in ("divergence", "close_divergence"):
-            return (self._divergence(*columns),)
+        if name == "divergence":  # There is no quicker formula than that for close points.
+            return (xp.full(columns[0].shape[1], _NAN),)
+        if name == "close_divergence":
+            return self._divergence(*columns)
         found = _preimage(self.other, columns[0].T)
         inside = found.status == _CONVERGED
         # On the boundary the infimum is approached, though no point attains it.
@@ -2463,10 +2751,10 @@ class _ImplicitSide(_Side):
         gradient = theta / (1.0 + alpha * (theta * points).sum(axis=0))
         return _straight(alpha, gradient, u, v) + _push_forward(alpha, near, theta, points, gap)
 
-    def _divergence(self, p: Array, q: Array) -> Array:
+    def _divergence(self, p: Array, q: Array) -> tuple[Array, Array]:
         """L_ψ[p : q] = L_φ[T⁻¹q : T⁻¹p], or one Gauss node where the two agree to rounding."""
         first, second = (_preimage(self.other, point.T) for point in (p, q))
-        (value,) = self.other.kernel("close_divergence", second.points.T, first.points.T)
+        value, magnitude = self.other.kernel("close_divergence", second.points.T, first.points.T)
         gap = p - q
         node = self.local(q + gap / 3.0)
         rise = -self.alpha * (node.gradient * gap).sum(axis=0) * (2.0 / 3.0)
@@ -2475,7 +2763,7 @@ class _ImplicitSide(_Side):
             close * (1.0 + first.magnitude)
         )
         inside = (first.status == _CONVERGED) & (second.status == _CONVERGED)
-        return xp.where(inside, xp.where(is_close, close, value), _NAN)
+        return xp.where(inside, xp.where(is_close, close, value), _NAN), magnitude
 
 
 # --------------------------------------------------------------------------------------------------
@@ -2564,6 +2852,9 @@ def _quick_preimage(side: _Side, targets: Array) -> _Found:
 # --------------------------------------------------------------------------------------------------
 # Interior-point searches, for when the edge of the domain is in the way.
 
+# An origin this far from the anchor, in the metric there, would cost the search digits or steps.
+_REMOTE = 100.0
+
 
 def _rough_limits() -> _Limits:
     return _limits(60)._replace(decrement=1e-3, stride=1e30)
@@ -2608,9 +2899,9 @@ def _along_walls(
             u = _paired_start(side, place, u, target)
         u = _iterate(advance, (zero + _RUNNING, zero, u, target, scale))[2]
         u, search = _minimise(partial(step, side.local), u, 0.0 * u, (target,), limits)
-        return _Found(
-            u.T, place(u).T, search.status, search.value, search.magnitude, search.decrement
-        )
+        unchecked = (search.status == _CONVERGED) & (limits.checked > 0.0)
+        status = xp.where(unchecked, _IMPRECISE, search.status)
+        return _Found(u.T, place(u).T, status, search.value, search.magnitude, search.decrement)
 
     if (known := _concrete(found.status)) is not None and not known.any():
         return found
@@ -2670,28 +2961,42 @@ def _cross(side: _Side, origin: Array, basis: Array, u: Array, offset: Array, co
     return _iterate(advance, state)[2]
 
 
-def _feasible_start(side: _Side, origin: Array, basis: Array) -> Array:
-    """Coordinates of a point of a flat that is inside the domain, if there is one."""
+def _feasible_start(side: _Side, origin: Array, basis: Array) -> tuple[Array, Array]:
+    """The coordinates of a point of a flat that is inside the domain, if any is, and the point.
 
-    def is_inside(u: Array) -> Array:
-        near = side.local((origin + u @ basis).T)
-        return xp.isfinite(near.value + near.diagonal.sum(axis=0))
+    It is the origin, unless that is outside or remote. Then it lies toward the side's anchor.
+    """
+    anchor = side.anchor
+    weights = side.local(anchor[:, None]).diagonal[:, 0]
 
-    def nearest_to_anchor(_: Array) -> tuple[Array]:
-        anchor = side.anchor
-        scaled = basis * side.local(anchor[:, None]).diagonal[:, 0]
-        u = _solve_positive((scaled @ basis.T)[..., None], scaled @ (anchor - origin)[:, None]).T
-        return _where_needed(~is_inside(u), partial(from_anchor, anchor), (u,), (u,))[:1]
+    def is_usable(point: Array) -> Array:
+        near = side.local(point.T)
+        return xp.isfinite(near.value + near.diagonal.sum(axis=0)) & near.diagonal.all(axis=0)
 
-    def from_anchor(anchor: Array, u: Array) -> tuple[Array]:
+    def moved(u: Array, base: Array, step: Array) -> tuple[Array, Array]:
+        return u + step, _sum_of_products(step.T, basis, base[0])[None]
+
+    def toward_anchor(u: Array, base: Array) -> tuple[Array, Array]:
+        scaled = basis * weights
+        step = _solve_positive((scaled @ basis.T)[..., None], scaled @ (anchor - base).T).T
+        nearest = moved(u, base, step)
+        choice = is_usable(nearest[1]) | ~is_usable(base)
+        best = tuple(xp.where(choice, new, old) for new, old in zip(nearest, (u, base)))
+        return _where_needed(~is_inside(best[1]), from_anchor, best, best)
+
+    def is_inside(point: Array) -> Array:
+        return xp.isfinite(side.local(point.T).value)
+
+    def from_anchor(u: Array, base: Array) -> tuple[Array, Array]:
         """Let the flat pass through the anchor at τ = 1, and slide it back to τ = 0."""
-        base = origin + u[0] @ basis
         widened, last = xp.vstack([basis, anchor - base]), xp.eye(len(basis) + 1)[:, -1:]
-        moved = _cross(side, base, widened, last, xp.zeros(1), last)
-        return (u + (moved[:-1] / (1.0 - xp.minimum(moved[-1], 0.0))).T,)
+        crossed = _cross(side, base[0], widened, last, xp.zeros(1), last)
+        return moved(u, base, (crossed[:-1] / (1.0 - xp.minimum(crossed[-1], 0.0))).T)
 
-    zero = xp.zeros((1, len(basis)))
-    return _where_needed(~is_inside(zero), nearest_to_anchor, (zero,), (zero,))[0][0]
+    given = xp.zeros((1, len(basis))), origin[None]
+    is_remote = (weights * (origin - anchor) ** 2).max() > _REMOTE**2
+    u, point = _where_needed(is_remote | ~is_usable(origin[None]), toward_anchor, given, given)
+    return u[0], point[0]
 
 
 # --------------------------------------------------------------------------------------------------
@@ -2730,7 +3035,34 @@ def _search_flat(
     ceiling = _pairing(side.alpha, frame[0] @ columns) - limits.unhinted
     u, search = _minimise(evaluate, xp.zeros(hint.shape), hint, (columns,), limits, ceiling)
     points = (frame[0][:, None] + frame[1:].T @ u).T
-    return _Found(u.T, points, search.status, search.value, search.magnitude, search.decrement)
+    found = _Found(u.T, points, search.status, search.value, search.magnitude, search.decrement)
+
+    def check(rows: Array, *given: Array) -> tuple[Array]:
+        return (_check_on_flat(side, rows.T, frame[1:], _Found(*given)),)
+
+    wanted = xp.full(len(targets), limits.checked > 0.0)
+    return found._replace(
+        status=_where_needed(wanted, check, (targets, *found), (found.status,))[0]
+    )
+
+
+def _check_on_flat(side: _Side, targets: Array, basis: Array, found: _Found) -> Array:
+    """The statuses, once the final points have been tested."""
+    points, u = _columns(found.points), found.coordinates.T
+    near, pull = side.local(points), targets / (1.0 + side.alpha * (points * targets).sum(axis=0))
+    entries = _accuracy_of_entry(points, near.gradient, pull, near.diagonal)
+    accuracy = _Accuracy(
+        entries.least.min(axis=0),
+        entries.total.sum(axis=0),
+        entries.flatness.max(axis=0),
+        entries.size.max(axis=0),
+    )
+    slope, form = near.restrict(basis)
+    descent, plain = slope - basis @ pull, (basis * basis) @ near.diagonal
+    step, pivots = _solve_with_pivots(form, descent)
+    cancellation = (plain / xp.reshape(xp.array(pivots), plain.shape)).max(axis=0, initial=1.0)
+    decrement, travel = (descent * step).sum(axis=0), (u * u * plain).sum(axis=0)
+    return _checked_status(found.status, decrement, accuracy, cancellation, travel)
 
 
 def _search_past_walls(
@@ -2758,7 +3090,7 @@ def _orthonormal(side: _Side, origin: Array, basis: Array) -> Array:
 
 def _nearest_on_flat(side: _Side, targets: Array, frame: Array, max_steps: Any) -> _Found:
     hints = xp.zeros((len(targets), len(frame) - 1))
-    return _search_past_walls(side, targets, frame, hints, _limits(max_steps))
+    return _search_past_walls(side, targets, frame, hints, _limits(max_steps)._replace(checked=1.0))
 
 
 @_staged
@@ -2766,8 +3098,9 @@ def _project(
     side: _Side, targets: Array, origin: Array, basis: Array, max_steps: Any
 ) -> tuple[Array, ...]:
     """Return the nearest points, their images, coordinates, divergences and statuses."""
-    start, change = _working_frame(side, origin, basis)
-    frame = xp.vstack([origin + start @ basis, change @ basis])
+    start, point, change = _working_frame(side, origin, basis)
+    rounded = origin + start @ basis  # This has the derivative, and `point` the digits.
+    frame = xp.vstack([point + (rounded - _without_derivative(rounded)), change @ basis])
 
     def block(rows: Array) -> tuple[Array, ...]:
         found = _nearest_on_flat(side, rows, frame, max_steps)
@@ -2782,16 +3115,414 @@ def _mixed(coordinates: Array, change: Array) -> Array:
     return coordinates * change if len(change) == 1 else coordinates @ change
 
 
-def _working_frame(side: _Side, origin: Array, basis: Array) -> tuple[Array, Array]:
-    """Where on the flat to start, and how to mix its basis. The answer depends on neither."""
-    start = _feasible_start(side, origin, basis)
-    return start, _orthonormal(side, origin + start @ basis, basis)
+def _working_frame(side: _Side, origin: Array, basis: Array) -> tuple[Array, ...]:
+    """Where to start, as coordinates and as a point, and how to mix the basis."""
+    start, point = _feasible_start(side, origin, basis)
+    return start, point, _orthonormal(side, point, basis)
 
 
 def _conclude(side: _Side, targets: Array, found: _Found) -> tuple[Array, Array]:
     """The divergences and statuses of a search."""
     divergence, place = _from_data(side, found.points, targets, found.value, found.magnitude)
     return divergence, xp.where(place < 0.0, _INVALID_INPUT, found.status).astype(xp.int8)
+
+
+# --------------------------------------------------------------------------------------------------
+# Sums of products that keep their digits however much the terms cancel.
+
+# Each pass takes nearly a mantissa's worth of leading bits off the terms, and adds them exactly.
+_EXTRACTIONS = 2
+
+
+def _sum_of_products(left: Array, right: Array, *addends: Array) -> Array:
+    """Σ left·right over the first axis, plus the addends, as if in three times the precision.
+
+    Products of halves are exact (Dekker), and so are sums on a common grid (Rump, Ogita, Oishi).
+    """
+    products = [a * b for a in _halves_of(left) for b in _halves_of(right)]
+    shape = products[0].shape[1:]
+    terms = xp.concatenate([*products, *(xp.broadcast_to(x, shape)[None] for x in addends)])
+    total = xp.zeros(shape)
+    for _ in range(_EXTRACTIONS):
+        leading = _leading_bits(terms, xp.abs(terms).sum(axis=0), _float().nmant)
+        total, terms = total + leading.sum(axis=0), terms - leading
+    return total + terms.sum(axis=0)
+
+
+def _halves_of(values: Array) -> tuple[Array, Array]:
+    high = _leading_bits(values, values, (_float().nmant + 1) // 2)
+    return high, values - high
+
+
+def _leading_bits(values: Array, bound: Array, bits: int) -> Array:
+    """Round to the grid that has this many bits below a bound."""
+    unit = xp.maximum(xp.ldexp(xp.ones(()), xp.frexp(bound)[1] - bits), _float().tiny)
+    return xp.round(values / unit) * unit
+
+
+# --------------------------------------------------------------------------------------------------
+# Gauss-Jordan elimination, with its own matrix and its own pivots for each point.
+#
+# When the weights of the coordinates span many orders of magnitude, orthogonal transformations mix
+# the rounding error of the heavy ones into the light ones. Elimination that pivots on the heaviest
+# leaves exact zeros there instead.
+
+# An entry within this many roundings of the terms that made it is a zero that did not come out.
+_CANCELLED = 16.0
+
+
+class _Echelon(NamedTuple):
+    """Reduced rows. One that depended on the others is zero, and has no pivot."""
+
+    rows: Array  # (k, d, n)
+    pivots: Array  # (k, d, n): 1 in the column where only this row has an entry, which is 1.
+    mixing: Array  # (k, k, n): the rows are mixing @ matrix.
+
+    def at_pivots(self, vector: Array) -> Array:
+        """The entries (k, n) of a vector (d, n) in the columns of the pivots."""
+        return xp.where(self.pivots > 0.0, vector, 0.0).sum(axis=1)
+
+
+def _echelon(matrix: Array, weights: Array) -> _Echelon:
+    """Reduce a matrix (k, d, n). Each row pivots on its largest entry times `weights` (d, n)."""
+    count, size, points = matrix.shape
+    identity = xp.broadcast_to(xp.eye(count)[:, :, None], (count, count, points))
+    table, terms = xp.concatenate([matrix, identity], axis=1), xp.abs(matrix)
+    pivots = []
+    for a in range(count):
+        row, is_this_row = table[a, :size], identity[a][:, None] > 0.0
+        heaviest = xp.argmax(xp.where(row == 0.0, -1.0, xp.abs(row) * weights), axis=0)
+        pivot = xp.where((xp.arange(size)[:, None] == heaviest) & (row != 0.0), 1.0, 0.0)
+        column = (table[:, :size] * pivot).sum(axis=1, keepdims=True)
+        entry = xp.where(column[a] == 0.0, 1.0, column[a])
+        unit_row, unit_terms = table[a] / entry, terms[a] / xp.abs(entry)
+        # A compiler may divide through the reciprocal, which leaves the pivot a rounding off 1.
+        unit_row = xp.concatenate([xp.where(pivot > 0.0, 1.0, unit_row[:size]), unit_row[size:]])
+        table = xp.where(is_this_row, unit_row, table - column * unit_row)
+        terms = xp.where(is_this_row, unit_terms, terms + xp.abs(column) * unit_terms)
+        is_zero = xp.abs(table[:, :size]) <= _CANCELLED * _epsilon() * terms
+        reduced = xp.where(is_zero & ~is_this_row, 0.0, table[:, :size])
+        table, terms = xp.concatenate([reduced, table[:, size:]], axis=1), terms * (reduced != 0.0)
+        pivots.append(pivot)
+    return _Echelon(table[:, :size], xp.stack(pivots), table[:, size:])
+
+
+# --------------------------------------------------------------------------------------------------
+# An active-set Newton method whose tests depend neither on scale nor on a flat's origin.
+#
+# It holds the point itself, and not its coordinates in a basis that all rows share. A face is
+# solved when, in every coordinate, the Newton step is within the rounding error of computing it.
+# The result counts as converged if the metric hardly changes over that error: the quadratic model
+# is then exact, and the true minimum lies within the error too. A flat is one face with no edges.
+
+# The bounds on rounding errors count one rounding for each term, and formulas make several.
+_ROUNDINGS = 8.0
+# A step that is this near its bound, and has stopped shrinking, is taken for rounding as well.
+_STALLED_ROUNDINGS = 1e4
+_SUFFICIENT_DECREASE = 1e-4  # Armijo's constant.
+# If the metric changes by this share over the error, a wall or infinity lies within a few errors.
+_UNBOUNDED_CHANGE = 1e-2
+
+
+class _Model(NamedTuple):
+    """An objective near some points. Its Hessian at a minimum is the metric of `near`."""
+
+    value: Array  # (n,)
+    magnitude: Array  # (n,): the size of the terms of the value
+    descent: Array  # (d, n): minus the gradient
+    terms: Array  # (d, n): the size of the terms of the gradient
+    bend: Array  # (d, n): α Dφ, by which a step is corrected to follow the geodesic
+    near: _Local
+
+
+class _Face(NamedTuple):
+    """An affine set near some points."""
+
+    directions: Array  # (k, d, n): they span it. Some may be zero.
+    correction: Array  # (d, n): the move that puts the point back on it
+    error: Array  # (d, n): a bound on the rounding error of that move
+    # From the descent (d, n) and its error, a mask (m, n) of the constraint to let go, if any.
+    release: Callable[[Array, Array], Array]
+
+
+class _Region(Protocol):
+    """A set with m linear inequalities, of which those in a mask `working` hold as equalities."""
+
+    def face(self, points: Array, stiffness: Array, working: Array) -> _Face:
+        """The face of the working constraints, with directions that suit the metric's diagonal."""
+
+    def room(self, points: Array, step: Array, error: Array, working: Array) -> tuple[Array, Array]:
+        """The multiple of a step at which another constraint is met, and a mask of that one."""
+
+
+class _Step(NamedTuple):
+    """Newton's step along a face."""
+
+    move: Array
+    decrement: Array
+    error: Array  # A bound on its rounding error and that of the point, for each coordinate.
+    descent_error: Array
+    noise: Array  # A move that rounding could cause, which points along any soft direction.
+
+
+class _Minimum(NamedTuple):
+    """Where the searches ended, with points along the last axis."""
+
+    status: Array
+    points: Array
+    working: Array
+
+
+def _projection_model(alpha: Array, near: _Local, points: Array, targets: Array) -> _Model:
+    """The objective c(x, y) − φ(x)."""
+    product, gradient = (points * targets).sum(axis=0), near.gradient
+    cost, pull = _pairing(alpha, product), targets / (1.0 + alpha * product)
+    spread = xp.abs(points * pull).sum(axis=0)
+    slope_terms = _combine(xp.abs(near.weights), xp.abs(near.factors))
+    terms = slope_terms + xp.abs(pull) * (1.0 + xp.abs(alpha) * spread)
+    magnitude = xp.abs(cost) + near.magnitude + spread + xp.abs(points * gradient).sum(axis=0)
+    return _Model(cost - near.value, magnitude, gradient - pull, terms, alpha * gradient, near)
+
+
+def _stiffness(near: _Local) -> Array:
+    """The size of the terms of the metric's diagonal entries."""
+    coupling = xp.einsum("abn,bin->ain", near.core, near.factors) * near.factors
+    return xp.abs(near.diagonal) + xp.abs(coupling.sum(axis=0))
+
+
+def _step_on_face(model: _Model, face: _Face, points: Array) -> _Step:
+    near, directions, sizes = model.near, face.directions, xp.abs(face.directions)
+    across = xp.einsum("kin,ain->kan", directions, near.factors)
+    form = xp.einsum("kin,lin->kln", directions * near.diagonal, directions)
+    form = form + xp.einsum("kbn,lbn->kln", xp.einsum("kan,abn->kbn", across, near.core), across)
+    slope = _times(directions, model.descent)
+    amounts = _solve_positive(form, slope)
+    rounding = _epsilon() * xp.abs(points) + face.error
+    descent_error = _epsilon() * model.terms + _Local(*map(xp.abs, near)).lower(rounding)
+    slope_error = _times(sizes, descent_error)
+    # The errors' signs are unknown, so they are tried all alike and each on its own.
+    together = _solve_positive(form, slope_error)
+    alone = slope_error / (xp.abs(xp.diagonal(form).T) + _tiny())
+    error = _combine(xp.abs(together) + alone, sizes) + rounding + _tiny()
+    move, noise = _combine(amounts, directions), _combine(together, directions)
+    return _Step(move, (slope * amounts).sum(axis=0), error, descent_error, noise)
+
+
+def _minimise_in_region(
+    objective: Callable[..., _Model],
+    region: _Region,
+    start: _Minimum,
+    data: tuple[Array, ...],
+    max_steps: Array,
+) -> _Minimum:
+    """Minimise `objective(points, *data)` for the rows whose status is still running."""
+
+    def advance(state: tuple[Array, ...]) -> tuple[Array, ...]:
+        status, points, mask, steps, idle, last_excess, *rows = state
+        model, working = objective(points, *rows), mask > 0.0
+        face = region.face(points, _stiffness(model.near), working)
+        step = _step_on_face(model, face, points)
+        remaining = xp.abs(step.move) + xp.abs(face.correction)
+        excess = (remaining / step.error).max(axis=0)
+        stalled = (excess <= _STALLED_ROUNDINGS) & (excess > 0.5 * last_excess)
+        solved = (excess <= _ROUNDINGS) | stalled
+        unseen = _Local(*map(xp.abs, model.near)).lower(remaining)
+        leaving = solved & face.release(model.descent, _ROUNDINGS * step.descent_error + unseen)
+
+        running = status == _RUNNING
+        room, blocking = region.room(points, step.move, step.error, working)
+        moved, fraction = _backtrack(
+            objective, model, points, step, face.correction, room, running & ~solved, rows
+        )
+        entering = blocking & (fraction >= room)
+        changes_face = (leaving | entering).any(axis=0)
+        # The point keeps moving while the value no longer falls, or it is pressed against a wall.
+        idle = xp.where(changes_face, 0.0, idle + (step.decrement <= _epsilon() * model.magnitude))
+        stuck = (idle > _IDLE_STEPS) | ((moved == points).all(axis=0) & ~changes_face)
+        ended = xp.where(stuck, _BOUNDARY, xp.where(steps + 1 >= max_steps, _STEP_LIMIT, _RUNNING))
+        ended = xp.where(solved & ~changes_face, _CONVERGED, ended)
+        return (
+            xp.where(running, ended, status),
+            moved,
+            xp.where(running, (working & ~leaving) | entering, working) * 1.0,
+            steps + 1,
+            idle,
+            xp.where(changes_face, _INF, excess),
+            *rows,
+        )
+
+    zero = xp.zeros(len(start.status))
+    return _Minimum(*_iterate(advance, (*start, zero, zero, zero + _INF, *data))[:3])
+
+
+def _backtrack(
+    objective: Callable[..., _Model],
+    model: _Model,
+    points: Array,
+    step: _Step,
+    correction: Array,
+    room: Array,
+    wanted: Array,
+    data: list[Array],
+) -> tuple[Array, Array]:
+    """The first point along the step that meets Armijo's condition, and its share of the step."""
+
+    def advance(state: tuple[Array, ...]) -> tuple[Array, ...]:
+        status, length, moved, taken, *fixed = state
+        start, move, correction, room, bend, ceiling, decrement, *rows = fixed
+        fraction = xp.minimum(_fraction(length, bend), room)
+        trial = start + (length * correction + fraction * move)
+        value = objective(trial, *rows).value
+        accepted = (status == _RUNNING) & (
+            value <= ceiling - _SUFFICIENT_DECREASE * fraction * decrement
+        )
+        gives_up = (trial == start).all(axis=0) | (length < _tiny())
+        return (
+            xp.where(accepted | gives_up, _CONVERGED, status),
+            xp.fmin(length, room) * xp.maximum(0.5 * length, 0.125),
+            xp.where(accepted, trial, moved),
+            xp.where(accepted, fraction, taken),
+            *fixed,
+        )
+
+    # Going back onto the face may raise the value, and so may rounding.
+    rise = 2.0 * xp.abs(model.descent * correction).sum(axis=0)
+    ceiling = model.value + rise + _ROUNDINGS * _epsilon() * model.magnitude
+    bend, zero = (model.bend * step.move).sum(axis=0), xp.zeros(len(room))
+    status = xp.where(wanted & xp.isfinite(step.decrement), _RUNNING, _CONVERGED)
+    fixed = points, step.move, correction, room, bend, ceiling, step.decrement, *data
+    _, _, moved, taken, *_ = _iterate(advance, (status, zero + 1.0, points, zero - 1.0, *fixed))
+    return moved, taken
+
+
+def _certified(
+    objective: Callable[..., _Model], region: _Region, found: _Minimum, data: tuple[Array, ...]
+) -> Array:
+    """The statuses, once each minimum has been tested for how well rounding lets it be located."""
+    model = objective(found.points, *data)
+    stiffness = _stiffness(model.near)
+    face = region.face(found.points, stiffness, found.working > 0.0)
+    step = _step_on_face(model, face, found.points)
+    distance = step.error + xp.abs(step.move) + xp.abs(face.correction)
+    probe = objective(found.points + xp.where(step.noise < 0.0, -distance, distance), *data)
+    change = (xp.abs(probe.near.diagonal - model.near.diagonal) / (stiffness + _tiny())).max(axis=0)
+    # The diagonal does not show a direction in which the low-rank part nearly cancels it.
+    soft = step.noise / (xp.abs(step.noise).max(axis=0) + _tiny())
+    here, there = ((soft * x.near.lower(soft)).sum(axis=0) for x in (model, probe))
+    change = xp.maximum(change, xp.abs(there - here) / (xp.abs(here) + _tiny()))
+    bounded = xp.isfinite(probe.value) & (change < _UNBOUNDED_CHANGE)
+    verdict = xp.where(change <= _epsilon() ** 0.5, _CONVERGED, _IMPRECISE)
+    return xp.where(found.status == _CONVERGED, xp.where(bounded, verdict, _BOUNDARY), found.status)
+
+
+# --------------------------------------------------------------------------------------------------
+# Projections on a flat that the fast search could not vouch for, done again with more care.
+
+
+class _WholeFlat(NamedTuple):
+    """The points origin + u @ basis, as a region with no inequalities."""
+
+    origin: Array
+    basis: Array
+
+    def face(self, points: Array, stiffness: Array, working: Array) -> _Face:
+        """The coordinates with the most weight stay put, and the others follow them."""
+        reduced, _, gap = self.locate(points, stiffness)
+        along = reduced.at_pivots(gap)
+        error = _epsilon() * (xp.abs(gap) + _combine(xp.abs(along), xp.abs(reduced.rows)))
+        correction = gap - _combine(along, reduced.rows)
+        return _Face(reduced.rows, correction, error, lambda *_: working)
+
+    def room(self, points: Array, step: Array, error: Array, working: Array) -> tuple[Array, Array]:
+        """Nothing is in the way."""
+        return xp.full(points.shape[1], _INF), working
+
+    def locate(self, points: Array, stiffness: Array) -> tuple[_Echelon, Array, Array]:
+        """The reduced basis, the coordinates u of the points, and origin + u @ basis − points."""
+        origin, basis = self.origin[:, None], self.basis[:, :, None]
+        reduced = _echelon(basis + xp.zeros(points.shape[1]), xp.sqrt(stiffness))
+        u = _combine(reduced.at_pivots(points - origin), reduced.mixing)
+        return reduced, u, _sum_of_products(u[:, None], basis, origin, -points)
+
+
+def _is_doubtful(status: Array) -> Array:
+    return (status == _IMPRECISE) | (status == _BOUNDARY) | (status == _STEP_LIMIT)
+
+
+def _refined(
+    side: _Side, targets: Array, flat: _WholeFlat, first: tuple[Array, ...], max_steps: Any
+) -> tuple[Array, ...]:
+    """Search again for the rows that rounding may have stopped short, or led astray.
+
+    `first` and the result hold the points, their images, coordinates, divergences and statuses.
+    """
+    status = first[-1]
+    if (known := _concrete(status)) is not None and not _is_doubtful(known).any():
+        return first
+    if not len(flat.basis):  # A single point is its own projection.
+        return *first[:-1], xp.where(status == _IMPRECISE, _CONVERGED, status).astype(xp.int8)
+    side, targets, flat = _without_derivative((side, targets, flat))
+    constants = _without_derivative(first)
+    *values, status = _search_again(side, targets, flat, constants, max_steps)
+    if constants is first:
+        return *values, status
+    # These are the new values, with the derivatives of the first ones.
+    changes = (xp.nan_to_num(old - constant) for old, constant in zip(first, constants))
+    return *(value + change for value, change in zip(values, changes)), status
+
+
+@_staged
+def _search_again(
+    side: _Side, targets: Array, flat: _WholeFlat, first: tuple[Array, ...], max_steps: Any
+) -> tuple[Array, ...]:
+    def objective(points: Array, columns: Array) -> _Model:
+        return _projection_model(side.alpha, side.local(points), points, columns)
+
+    def block(rows: Array, points: Array, before: Array) -> tuple[Array, ...]:
+        # The infimum for a row on the boundary can lie at infinity, where no search would end.
+        hopeless = (before == _BOUNDARY) & (side.other.apply("extended", rows)[2] <= 0.0)
+        status = xp.where(_is_doubtful(before) & ~hopeless, _RUNNING, before) * 1.0
+        start, data = _Minimum(status, points.T, xp.zeros((0, len(rows)))), (rows.T,)
+        best = _minimise_in_region(objective, flat, start, data, max_steps)
+        status, model = _certified(objective, flat, best, data), objective(best.points, *data)
+        reduced, u, gap = flat.locate(best.points, _stiffness(model.near))
+        u = u - _combine(reduced.at_pivots(gap), reduced.mixing)
+        found = _Found(u.T, best.points.T, status, model.value, model.magnitude, 0.0 * status)
+        return found.points, side.apply("map", found.points)[0], u.T, *_conclude(side, rows, found)
+
+    def compute(*rows: Array) -> tuple[Array, ...]:
+        return _in_blocks(block, *rows, weight=4 * len(flat.basis))
+
+    return _where_needed(_is_doubtful(first[-1]), compute, (targets, first[0], first[-1]), first)
+
+
+# --------------------------------------------------------------------------------------------------
+# The divergence from its definition in decimal arithmetic, for pairs that floats cannot resolve.
+#
+# That happens where the potential is all but linear: −√(1 + θ²) at θ = 1e16.
+
+# The last covers the square of the range of float64 twice, since a difference quotient takes half.
+_PRECISIONS = (80, 160, 320, 640, 1280, 2560)
+_decimals, _decimal_log = np.frompyfunc(Decimal, 1, 1), np.frompyfunc(Decimal.ln, 1, 1)
+
+
+def _in_many_digits(
+    potential: Callable[..., Decimal], alpha: float, parameters: Any, p: Array, q: Array
+) -> float:
+    """L_φ[p : q], at rising precision until two results agree."""
+    p, q, *parameters = (_decimals(np.asarray(x, float).squeeze()) for x in (p, q, *parameters))
+    p, q, previous = np.atleast_1d(p), np.atleast_1d(q), _NAN
+    for digits in _PRECISIONS:
+        with decimal.localcontext(decimal.Context(digits, Emax=decimal.MAX_EMAX, traps=[])):
+            start, step = potential(q, parameters), Decimal(10) ** (-digits // 2)
+            tangent = (potential(q + step * (p - q), parameters) - start) / step
+            if alpha:
+                tangent = (1 + Decimal(alpha) * tangent).ln() / Decimal(alpha)
+            value = float(tangent - (potential(p, parameters) - start))
+        if value == previous != 0.0:
+            break
+        previous = value
+    return value
 
 
 # --------------------------------------------------------------------------------------------------
@@ -4024,6 +4755,10 @@ _KERNELS = {
         "guess": _dual_guess,
         "corner": _dual_corner,
     },
+}
+_IN_DECIMALS = {
+    "primal": _primal_in_decimals,
+    "dual": _dual_in_decimals,
 }
 # The kernels in which no entry depends on another, so that rows need not be transposed.
 _ENTRYWISE = [

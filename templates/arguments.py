@@ -172,7 +172,9 @@ def _require_finite(finite: Array, what: str, shape: tuple[int, ...]) -> None:
     known = _concrete(finite)
     if known is not None and not known.all():
         place = _listing(np.flatnonzero(~known), shape)
-        raise DomainError(f"{what} is beyond the range of floating point at {place}")
+        raise DomainError(
+            f"{what} is beyond the range or the precision of floating point at {place}"
+        )
 
 
 def _require_not_negative(divergence: Array, shape: tuple[int, ...], first: int = 0) -> Array:

@@ -11,6 +11,7 @@ _REQUIREMENTS: str
 _CONDITIONS: dict[str, str]
 _SHAPES: dict[str, str]
 _KERNELS: dict[str, dict[str, Callable[..., Any]]]
+_IN_DECIMALS: dict[str, Callable[..., Any]]
 _ENTRYWISE: set[tuple[str, str]]
 _RAISES_CONNECTION: dict[str, bool]
 _COMPILED: dict[tuple[str, str], tuple[Callable[..., Any], str, int]]

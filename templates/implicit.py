@@ -14,8 +14,10 @@ from .special import _epsilon, _pairing
 class _ImplicitSide(_Side):
     def kernel(self, name: str, *columns: Array) -> Any:
         """Compute what the generated formula of this name would."""
-        if name in ("divergence", "close_divergence"):
-            return (self._divergence(*columns),)
+        if name == "divergence":  # There is no quicker formula than that for close points.
+            return (xp.full(columns[0].shape[1], _NAN),)
+        if name == "close_divergence":
+            return self._divergence(*columns)
         found = _preimage(self.other, columns[0].T)
         inside = found.status == _CONVERGED
         # On the boundary the infimum is approached, though no point attains it.
@@ -65,10 +67,10 @@ class _ImplicitSide(_Side):
         gradient = theta / (1.0 + alpha * (theta * points).sum(axis=0))
         return _straight(alpha, gradient, u, v) + _push_forward(alpha, near, theta, points, gap)
 
-    def _divergence(self, p: Array, q: Array) -> Array:
+    def _divergence(self, p: Array, q: Array) -> tuple[Array, Array]:
         """L_ψ[p : q] = L_φ[T⁻¹q : T⁻¹p], or one Gauss node where the two agree to rounding."""
         first, second = (_preimage(self.other, point.T) for point in (p, q))
-        (value,) = self.other.kernel("close_divergence", second.points.T, first.points.T)
+        value, magnitude = self.other.kernel("close_divergence", second.points.T, first.points.T)
         gap = p - q
         node = self.local(q + gap / 3.0)
         rise = -self.alpha * (node.gradient * gap).sum(axis=0) * (2.0 / 3.0)
@@ -77,4 +79,4 @@ class _ImplicitSide(_Side):
             close * (1.0 + first.magnitude)
         )
         inside = (first.status == _CONVERGED) & (second.status == _CONVERGED)
-        return xp.where(inside, xp.where(is_close, close, value), _NAN)
+        return xp.where(inside, xp.where(is_close, close, value), _NAN), magnitude

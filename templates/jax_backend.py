@@ -12,6 +12,7 @@ from .results import _RUNNING, Array
 
 _State = tuple[Array, ...]
 _staged = jax.jit
+_eagerly = jax.disable_jit
 _without_derivative = jax.lax.stop_gradient
 _remembered = property  # A value that is kept could outlive its trace.
 
@@ -38,6 +39,11 @@ def _concrete(array: Array) -> Array | None:
         return np.asarray(array)
     except jax.errors.TracerArrayConversionError:
         return None
+
+
+def _is_tracing(*values: Any) -> bool:
+    """Whether results made from these would be traced. Under `jit`, those of constants are too."""
+    return any(isinstance(x, jax.core.Tracer) for x in jax.tree.leaves((values, xp.zeros(()) + 0)))
 
 
 def _float() -> Any:

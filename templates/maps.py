@@ -15,10 +15,15 @@ from .arguments import (
     _rows,
     _shaped,
 )
-from .numpy_backend import _concrete, _quietly, _staged, _where_needed, xp
+from .formulas import _IN_DECIMALS
+from .many_digits import _in_many_digits
+from .numpy_backend import _concrete, _is_tracing, _quietly, _staged, _where_needed, xp
 from .results import Array
 from .sides import _Side
-from .special import _pairing, _resolution
+from .special import _epsilon, _pairing, _resolution
+
+# A result below this many roundings of its terms has no digit left to trust.
+_LEAST_ROUNDINGS = 100.0
 
 
 def _evaluate(kernel: str, name: str, value: ArrayLike, parameters: dict[str, Any]) -> Array:
@@ -62,12 +67,31 @@ def in_dual_domain(eta: ArrayLike, **parameters: Any) -> Array:
     return _evaluate("inside", "eta", eta, parameters)
 
 
-@_staged
 def _divergence(side: _Side, p: Array, q: Array) -> Array:
-    """The defining formula, and exact remainders where it cancels. NaN outside the domain."""
+    """The divergence. Pairs for which floats lose half of its digits get decimals, if they can."""
+    potential = _IN_DECIMALS.get(side.name)
+    if potential is None or _is_tracing(side, p, q):
+        return _in_floats(side, p, q, _LEAST_ROUNDINGS * _epsilon())
+    value = _in_floats(side, p, q, _epsilon() ** 0.5)
+    if not np.isnan((known := np.asarray(value)).min(initial=0.0)):
+        return value
+    known, lost = known.copy(), np.flatnonzero(np.isnan(known))
+    inside = side.apply("inside", p[lost])[0] & side.apply("inside", q[lost])[0]
+    for row in lost[np.asarray(inside)]:
+        known[row] = _in_many_digits(potential, float(side.alpha), side.parameters, p[row], q[row])
+    return xp.asarray(known)
+
+
+@_staged
+def _in_floats(side: _Side, p: Array, q: Array, least_share: float) -> Array:
+    """The defining formula, and exact remainders where it cancels.
+
+    It is NaN outside the domain, and where the result is below this share of its terms.
+    """
 
     def close(p: Array, q: Array) -> tuple[Array, ...]:
-        return side.apply("close_divergence", p, q)
+        value, magnitude = side.apply("close_divergence", p, q)
+        return (xp.where(value < least_share * magnitude, xp.nan, value),)
 
     (value,) = side.apply("divergence", p, q)
     return _where_needed(xp.isnan(value), close, (p, q), (value,))[0]
@@ -97,7 +121,7 @@ def _from_data(
     conjugate, size, place = side.other.apply("extended", targets)
 
     def accurately(points: Array, rows: Array) -> tuple[Array, ...]:
-        return side.apply("close_divergence", points, side.other.apply("map", rows)[0])
+        return side.apply("close_divergence", points, side.other.apply("map", rows)[0])[:1]
 
     direct = value - conjugate
     # `value` and ψ may come from searches, which are less exact than a formula.

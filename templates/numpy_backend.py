@@ -19,7 +19,7 @@ def _quietly() -> Any:
     return np.errstate(all="ignore")
 
 
-_on_host = _quietly
+_on_host = _eagerly = _quietly
 
 
 class _remembered:
@@ -40,6 +40,10 @@ def _staged(function: _F) -> _F:
 
 def _concrete(array: Array) -> Array | None:
     return array
+
+
+def _is_tracing(*values: Any) -> bool:
+    return False
 
 
 def _without_derivative(arrays: Any) -> Any:

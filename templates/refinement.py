@@ -64,10 +64,9 @@ def _refined(
         return first
     if not len(flat.basis):  # A single point is its own projection.
         return *first[:-1], xp.where(status == _IMPRECISE, _CONVERGED, status).astype(xp.int8)
+    side, targets, flat = _without_derivative((side, targets, flat))
     constants = _without_derivative(first)
-    *values, status = _search_again(
-        *_without_derivative((side, targets, flat)), constants, max_steps
-    )
+    *values, status = _search_again(side, targets, flat, constants, max_steps)
     if constants is first:
         return *values, status
     # These are the new values, with the derivatives of the first ones.

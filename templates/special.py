@@ -5,7 +5,7 @@ import math
 from .formulas import _ALPHA_SIGN
 from .numpy_backend import _float
 from .parallel import _portable
-from .primitives import _absolute, _log, _log1p, _power, _where
+from .primitives import _absolute, _log, _log1p, _minimum, _power, _where
 from .results import _INF, _NAN, Array
 
 
@@ -99,6 +99,15 @@ def _either_remainder(quadrature: Array, end: Array, start: Array, linear: Array
     terms = _absolute(end) + _absolute(start) + _absolute(linear) + _absolute(quadrature)
     near = _absolute(direct - quadrature) <= 64.0 * _epsilon() * (terms + 30.0)
     return _where(near, quadrature, direct)
+
+
+@_portable
+def _remainder_size(quadrature: Array, one_node: Array, end: Array, start: Array) -> Array:
+    """The error of `_either_remainder`, in roundings. A quadrature's is the cube of one node's."""
+    share = _absolute(quadrature - one_node) / _absolute(quadrature)
+    by_quadrature = _absolute(quadrature) * (1.0 + share * share * share / _epsilon())
+    tolerated = 64.0 * (_absolute(end) + _absolute(start) + 30.0)
+    return _where(quadrature == 0.0, 0.0, _minimum(tolerated, by_quadrature))
 
 
 # B_2k, for the asymptotic series of log Γ and of its derivatives, which are used from x + 12 on.

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from .arguments import _bind, _checked, _report, _require_not_negative, _rows, _shaped
 from .maps import _divergence
 from .newton import _Found, _limits, _minimise, _solve_positive, _stride, _Trial
-from .numpy_backend import _in_blocks, _quietly, xp
+from .numpy_backend import _eagerly, _in_blocks, _quietly, xp
 from .projection import _conclude
 from .results import _CONVERGED, _INF, _MAX_STEPS, Array, DomainError
 from .sides import _Side
@@ -87,7 +87,8 @@ def _nearest_on_surface(
     def evaluate(u: Array, given: Array) -> _Trial:
         return _surface_step(side, surface, primal, u, given)
 
-    u, search = _minimise(evaluate, starts, 0.0 * starts, (given,), _limits(max_steps))
+    with _eagerly():  # A surface is NumPy code, which cannot be traced.
+        u, search = _minimise(evaluate, starts, 0.0 * starts, (given,), _limits(max_steps))
     ranked = search.value - xp.where(search.status == _CONVERGED, 1e-12 * search.magnitude, 0.0)
     chosen = ranked.reshape(best.shape).argmin(axis=1) + best.shape[1] * xp.arange(len(rows))
     u, (status, _, value, magnitude, decrement, *_) = u[:, chosen], (x[chosen] for x in search)

@@ -90,3 +90,29 @@ def test_inversion_survives_a_poor_first_step(formula, backend, rng):
         rng.uniform(-5, 5, (300, 2)),
     )
     assert_allclose(module.to_primal(module.to_dual(theta)), theta, atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("formula", "phi"),
+    [
+        ("-sqrt(1 + sum(theta^2))", lambda t: -mp.sqrt(1 + square(t))),
+        (
+            "-(1 + sum(theta^4) + sum(theta^2))^(1/4) - pi",
+            lambda t: -mp.root(1 + t[0] ** 4 + square(t), 4),
+        ),
+        ("-sum(theta^2/(1 + theta))", lambda t: -(t[0] ** 2) / (1 + t[0])),
+    ],
+)
+def test_a_potential_that_is_all_but_linear(formula, phi, backend):
+    case = Case(None, phi, 0)
+    module = sg.Geometry(formula, alpha=0, domain="theta > 2").compile(backend)
+    p, q = np.array([[3, 1e16], [1e16, 2e16], [1e5, 1e5 + 1e-3], [1e20, 4], [1e9, 1e9]]).T
+    wanted = [float(case.divergence([a], [b])) for a, b in zip(p, q)]
+    assert_allclose(module.divergence(p[:, None], q[:, None]), wanted, rtol=1e-7)
+    assert_allclose(np.diag(module.pairwise_divergence(p[:, None], q[:, None])), wanted, rtol=1e-7)
+
+
+def test_a_divergence_with_no_digit_left_is_refused(backend):
+    module = sg.Geometry("log(1 + x^2)/2 - x*atan(x)", "x", alpha=0).compile(backend)
+    with pytest.raises(sg.DomainError, match="precision of floating point"):
+        module.divergence([1e18], [1e16])

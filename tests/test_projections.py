@@ -96,9 +96,9 @@ def test_a_polytope_outside_the_domain():
     assert found.status == module.Status.MISSES_DOMAIN
 
 
-@pytest.mark.parametrize("primal", [False, True])
-def test_curves_against_a_grid(primal):
-    module, p = geometry("coupled").compile("numpy"), CASES["coupled"].points(8)
+@pytest.mark.parametrize(("primal", "backend"), [(False, "numpy"), (True, "numpy"), (True, "jax")])
+def test_curves_against_a_grid(primal, backend):
+    module, p = geometry("coupled").compile(backend), CASES["coupled"].points(8)
     circle, t = sg.Surface(["1 + cos(t)/2", "1 + sin(t)/2"], "t"), np.linspace(0, 2 * np.pi, 20001)
     grid = 1 + np.column_stack([np.cos(t), np.sin(t)]) / 2
     if primal:

@@ -13,6 +13,7 @@ import sympy as sp
 
 from symgeo import __version__
 from symgeo.codegen.conditioning import keeps_its_digits
+from symgeo.codegen.decimals import in_decimals
 from symgeo.codegen.describe import conditions_text, describe
 from symgeo.codegen.fragments import LIBRARIES, fragment, plan
 from symgeo.codegen.functions import Function
@@ -47,6 +48,7 @@ class _Side:
     kernels: Kernels
     functions: dict[str, Function]
     on_lanes: dict[str, Function]
+    in_decimals: str | None
 
 
 def keyword(symbol: sp.Symbol) -> str:
@@ -137,7 +139,8 @@ def _side(name: str, potential: Potential, compiled: bool) -> _Side:
     names = (*_KERNELS, "corner") if shape_of(potential) == "orthant" else _KERNELS
     functions = {k: as_function(getattr(kernels, k)(), potential) for k in names}
     pooling = {k: as_function(getattr(lanes, k)(), potential) for k in _POOLING if compiled}
-    return _Side(name, kernels, functions, functions | pooling)
+    places = {symbol: f"parameters[{i}]" for i, symbol in enumerate(_parameters(potential))}
+    return _Side(name, kernels, functions, functions | pooling, in_decimals(potential, places))
 
 
 def _section(heading: str, functions: list[str]) -> str:
@@ -149,6 +152,9 @@ def _formulas(side: _Side) -> str:
         render("array_kernel.py.jinja", name=f"_{side.name}_{name}", function=function)
         for name, function in side.functions.items()
     ]
+    if side.in_decimals:
+        name = f"_{side.name}_in_decimals"
+        functions.append(render("decimal_potential.py.jinja", name=name, text=side.in_decimals))
     subject = "φ on θ" if side.name == "primal" else "ψ on η"
     return _section(f"The formulas of {subject}. Points have shape (d, n).", functions)
 

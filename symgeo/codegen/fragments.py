@@ -24,7 +24,7 @@ _PUBLIC = (
 )
 _SOLVERS = (
     *("arguments", "newton", "local", "sides", "implicit", "inversion", "walls", "projection"),
-    *("exact_sums", "echelon", "active_set", "refinement"),
+    *("exact_sums", "echelon", "active_set", "refinement", "many_digits"),
     *("sweep", "zeros", "tasks", "rows", "survey", "descent", "centre", "tangent", "subspace"),
     *("starts", "charts", "axes"),
 )

@@ -28,27 +28,44 @@ _GAUSS = (
 
 
 class Increment(NamedTuple):
-    """f(p) − f(q) = change = linear + remainder."""
+    """f(p) − f(q) = change = linear + remainder. `size` is that of the remainder's terms."""
 
     change: sp.Expr
     linear: sp.Expr
     remainder: sp.Expr
+    size: sp.Expr
 
     def times(self, factor: sp.Expr) -> Increment:
         """The increment of a constant multiple."""
-        return Increment(*(factor * part for part in self))
+        change, linear, remainder, size = self
+        return Increment(factor * change, factor * linear, factor * remainder, _size(factor) * size)
 
 
-def close_divergence(potential: Potential, stable: Stabiliser, p: Vector, q: Vector) -> sp.Expr:
-    """L_φ[p : q], accurate at every distance."""
+class _Sized(NamedTuple):
+    """A value, and the size of its terms."""
+
+    value: sp.Expr
+    size: sp.Expr
+
+    @classmethod
+    def exact(cls, value: sp.Expr) -> _Sized:
+        """A value in which nothing has cancelled."""
+        return cls(value, _size(value))
+
+
+def close_divergence(
+    potential: Potential, stable: Stabiliser, p: Vector, q: Vector
+) -> tuple[sp.Expr, sp.Expr]:
+    """L_φ[p : q], and the size of its terms. They cancel only where φ is all but linear."""
     rise = _Increments(potential, stable, p, q).of(potential.phi)
     if potential.alpha == 0:
-        return _not_negative(-rise.remainder)
+        return _not_negative(-rise.remainder), rise.size
     alpha, tangent = potential.alpha, group(potential.alpha * rise.linear)
     logarithm = call("log1p", tangent)
     curved = call("log_remainder", tangent, logarithm)
     value = call("steadier", curved / alpha, -rise.remainder, logarithm / alpha, -rise.change)
-    return call("if_paired", tangent, _not_negative(value))
+    size = _least_size(_size(curved / alpha) + rise.size, logarithm / alpha, rise.change)
+    return call("if_paired", tangent, _not_negative(value)), size
 
 
 def _not_negative(value: sp.Expr) -> sp.Expr:
@@ -63,13 +80,31 @@ def _steadier(first: tuple[sp.Expr, sp.Expr], second: tuple[sp.Expr, sp.Expr]) -
     return group(first[0] + first[1]) if 0 in first else call("steadier", *first, *second)
 
 
+def _size(expr: sp.Expr) -> sp.Expr:
+    return abs(expr) if expr.is_Rational else call("absolute", expr)
+
+
+def _least_size(by_rule: sp.Expr, *direct: sp.Expr) -> sp.Expr:
+    """The size of the terms that `steadier` takes. Those of a rule that overflowed do not count."""
+    plain = sp.Add(*map(_size, direct))
+    return call("where", Less(by_rule, plain), by_rule, plain)
+
+
+def _with_remainder(change: sp.Expr, linear: sp.Expr, inherited: _Sized, own: _Sized) -> Increment:
+    """The remainder is what the inner nodes pass on, plus the node's own."""
+    if inherited.value == 0:
+        return Increment(change, linear, *own)
+    steady = _steadier((inherited.value, own.value), (change, -linear))
+    return Increment(change, linear, steady, _least_size(inherited.size + own.size, change, linear))
+
+
 class _Increments:
     def __init__(self, potential: Potential, stable: Stabiliser, p: Vector, q: Vector) -> None:
         self._potential, self._stable = potential, stable
         self._at_p, self._at_q = potential.space.moved_to(p), potential.space.moved_to(q)
         self._space = potential.space
         self._known = {
-            x: Increment(group(a - b), group(a - b), sp.S.Zero)
+            x: Increment(group(a - b), group(a - b), sp.S.Zero, sp.S.Zero)
             for x, a, b in zip(potential.coords, p, q)
         }
 
@@ -87,7 +122,7 @@ class _Increments:
 
     def _derive(self, expr: sp.Expr) -> Increment:
         if not self._space.involves(expr):
-            return Increment(sp.S.Zero, sp.S.Zero, sp.S.Zero)
+            return Increment(*[sp.S.Zero] * len(Increment._fields))
         if isinstance(expr, HYPERBOLIC) or (
             isinstance(expr, sp.log) and contains(expr, *HYPERBOLIC)
         ):
@@ -115,8 +150,9 @@ class _Increments:
         change = _steadier((u.change * v_p, u_q * v.change), (end, -start))
         linear = group(u.linear * v_q + u_q * v.linear)
         inherited = u.remainder * v_q + u_q * v.remainder
-        return Increment(
-            change, linear, _steadier((inherited, u.change * v.change), (change, -linear))
+        size = u.size * (_size(v_q) + _size(v.change)) + (_size(u_q) + _size(u.change)) * v.size
+        return _with_remainder(
+            change, linear, _Sized(inherited, size), _Sized.exact(u.change * v.change)
         )
 
     def _function(self, expr: sp.Expr) -> Increment:
@@ -125,26 +161,25 @@ class _Increments:
         if isinstance(expr, sp.exp) or (expr.is_Pow and expr.exp != -1):
             power = expr.exp * sp.log(expr.base, evaluate=False) if expr.is_Pow else expr.args[0]
             inner, slope = self.of(power), start
-            own = call("exp_remainder", inner.change, start, end)
+            own = _Sized.exact(call("exp_remainder", inner.change, start, end))
         else:
             inner, (a, b) = self.of(expr.args[0]), self._ends(expr.args[0])
             ratio = group(inner.change / a)
             if expr.is_Pow:
-                slope, own = -start * start, ratio * ratio / b
+                slope, own = -start * start, _Sized.exact(ratio * ratio / b)
             elif isinstance(expr, sp.log):
-                slope, own = 1 / a, call("log_remainder", ratio, end - start)
+                slope, own = 1 / a, _Sized.exact(call("log_remainder", ratio, end - start))
             else:
                 slope, own = self._by_quadrature(expr.func, a, inner.change, start, end)
-        change = _steadier((slope * inner.change, own), (end, -start))
+        change = _steadier((slope * inner.change, own.value), (end, -start))
         linear = group(slope * inner.linear)
-        return Increment(
-            change, linear, _steadier((slope * inner.remainder, own), (change, -linear))
-        )
+        inherited = _Sized(slope * inner.remainder, _size(slope) * inner.size)
+        return _with_remainder(change, linear, inherited, own)
 
     @staticmethod
     def _by_quadrature(
         function: type[sp.Function], a: sp.Expr, step: sp.Expr, start: sp.Expr, end: sp.Expr
-    ) -> tuple[sp.Expr, sp.Expr]:
+    ) -> tuple[sp.Expr, _Sized]:
         x = sp.Symbol("<x>", real=True)
         first, second = function(x).diff(x), function(x).diff(x, 2)
         slope = group(first.xreplace({x: a}))
@@ -153,8 +188,11 @@ class _Increments:
             * second.xreplace({x: group(a + sp.Rational(node) * step)})
             for node, weight in _GAUSS
         )
-        return slope, call(
-            "either_remainder", step * step * group(integral), end, start, slope * step
+        quadrature = group(step * step * group(integral))
+        one_node = step * step / 2 * second.xreplace({x: group(a + step / 3)})
+        return slope, _Sized(
+            call("either_remainder", quadrature, end, start, slope * step),
+            call("remainder_size", quadrature, one_node, end, start),
         )
 
     def _is_log_sum_exp(self, argument: sp.Expr) -> bool:
@@ -172,11 +210,11 @@ class _Increments:
         def share(term: Term) -> sp.Expr:
             return self._both(group(shifted.exponentials[term.exponent] / shifted.rest))[0]
 
-        mean, linear, inherited = (
+        mean, linear, inherited, size = (
             group(
                 sp.Add(*(term.added(share(term) * self.of(term.exponent)[part]) for term in terms))
             )
-            for part in range(3)
+            for part in range(len(Increment._fields))
         )
         spread = []
         for term in terms:
@@ -185,4 +223,4 @@ class _Increments:
             spread.append(term.added(call("exp_remainder", centred, share(term), moved)))
         own = call("log1p", sp.Add(*spread))
         change = _steadier((mean, own), (end, -start))
-        return Increment(change, linear, _steadier((inherited, own), (change, -linear)))
+        return _with_remainder(change, linear, _Sized(inherited, size), _Sized.exact(own))

@@ -144,9 +144,10 @@ class Kernels:
     def close_divergence(self) -> Kernel:
         """The formula for close points."""
         p, q = self._pair
-        value = close_divergence(self.potential, self._stable, p, q)
-        outputs = (_scalar("value", call("if_inside", self._both_inside, value)),)
-        summary = "The divergence from exact remainders, which do not cancel."
+        value, size = close_divergence(self.potential, self._stable, p, q)
+        value = call("if_inside", self._both_inside, value)
+        outputs = _scalar("value", value), _scalar("magnitude", size)
+        summary = "The divergence from exact remainders, and the size of its terms."
         return Kernel("close_divergence", summary, {"p": p, "q": q}, outputs)
 
     def connection(self) -> Kernel:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import textwrap
 from functools import cache
 from typing import Any
 
@@ -41,6 +42,12 @@ def _literal(value: Any, indent: int = 0) -> str:
     return opening + "\n" + "".join(f"{margin}{item},\n" for item in items) + margin[4:] + closing
 
 
+def _formula(text: str) -> str:
+    """An expression that follows `return`, in brackets if it needs several lines."""
+    lines = textwrap.wrap(text, 88, break_long_words=False, break_on_hyphens=False)
+    return text if len(lines) == 1 else "\n        ".join(["(", *lines]) + "\n    )"
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -51,5 +58,6 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters["literal"] = _literal
+    environment.filters["formula"] = _formula
     environment.globals["wrapped"] = wrapped
     return environment
