@@ -9,6 +9,8 @@ import numpy as np
 from .results import _INF, Array
 
 _MEMORY = 12
+# No value is negative, so a step that promises to gain many times the value is far too long.
+_MOST_PROMISED = 30.0
 
 
 class _Level(NamedTuple):
@@ -31,22 +33,37 @@ class _Descent:
         self._memory: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
         self.level = evaluate(start, _INF)
         self.history = [self.level.value if self.level else _INF]
-        self.converged = False
-        self.gain, self._trust = _INF, 1.0
+        self.converged = self.paused = False
+        self.gain, self._trust, self._trials = _INF, 1.0, 0
 
     def run(
-        self, tol: float, max_iter: int, callback: Callable[[int, float], None] | None = None
+        self,
+        tol: float,
+        max_iter: int,
+        callback: Callable[[int, float], None] | None = None,
+        max_trials: float = _INF,
     ) -> None:
-        """Go on until the predicted gain is below `tol` times the value."""
-        unseen, least = 0, _INF
+        """Go on until the predicted gain is below `tol` times the value.
+
+        After `max_trials` more evaluations, the search ends its step and is `paused`.
+        """
+        unseen, least, self._trials, self.paused = 0, _INF, 0, False
         while (level := self.level) is not None:
             direction = self._direction(level)
             self.gain = -0.5 * float(np.vdot(level.gradient, direction))
             # Gains too small to see in the value are pursued only while they keep shrinking.
-            unseen = unseen + 1 if 0.7 * least <= self.gain <= level.noise else 0
+            fall = self.history[-2] - level.value if len(self.history) > 1 else _INF
+            is_unseen = min(self.gain, fall) <= level.noise
+            unseen = unseen + 1 if is_unseen and self.gain >= 0.7 * least else 0
             least = min(least, self.gain)
-            self.converged = self.gain <= tol * max(level.value, level.noise) or unseen > 5
+            self.converged = self.gain <= tol * max(level.value, level.noise)
             if self.converged or len(self.history) > max_iter:
+                return
+            if unseen > 5:
+                self.converged = self.gain <= 1e3 * level.noise
+                return
+            if self._trials >= max_trials:
+                self.paused = True
                 return
             if (following := self._line_search(level, direction)) is not None:
                 # Far from the minimum the curvature changes quickly, and old steps mislead.
@@ -79,14 +96,16 @@ class _Descent:
         return direction
 
     def _line_search(self, level: _Level, direction: Array) -> _Level | None:
-        length, gain = 1.0, self.gain
+        gain = self.gain
         restrained = level.restrain(direction, self._trust)
         if (kept := -0.5 * float(np.vdot(level.gradient, restrained))) > 0.5 * gain:
             direction, gain = restrained, kept
+        length = min(1.0, _MOST_PROMISED * max(level.value, level.noise) / gain)
         # A column whose curvature has all but underflowed can ask for an enormous step.
         while length * gain > 0.01 * level.noise or length > 1e-3:
             length *= 0.03 if length < 1e-4 else 1.0
             trial = self._evaluate(level.point + length * direction, length * gain)
+            self._trials += 1
             if trial is None:
                 length *= 0.3
                 continue

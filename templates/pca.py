@@ -16,9 +16,10 @@ from .numpy_backend import _on_host
 from .results import _MISSES_DOMAIN, _REMEDIES, Array, ConvergenceError, DomainError
 from .rows import Rows, _add_up, _locate_rows, _run
 from .sides import _Side
-from .starts import _best_start, _frames, _grown, _Race, _require_enough_rows, _sample_rows
+from .starts import _best_start, _grown, _Race, _require_enough_rows, _sample_rows, _starts
 from .subspace import _SubspaceLoss, _Totals
 from .survey import _as_rows, _survey_rows
+from .tasks import _RESOLVED
 from .zeros import ZeroScale
 
 _MAX_ITER = 2000
@@ -35,7 +36,7 @@ class PCAFit(NamedTuple):
         basis: Shape (k, d). It is orthonormal in the metric at the origin.
         coordinates: Each row's projection is `origin + coordinates @ basis`. Shape (n, k).
         loss: The weighted sum of `divergences`.
-        converged: Whether the flat and every row converged.
+        converged: Whether the flat and every row converged, and float64 resolves the loss.
         scores: Shape (n, k). They agree with `coordinates` near the origin, but spread out
             toward a wall. They are uncorrelated, in order of variance, and signed so that the
             longer tail is positive.
@@ -111,21 +112,28 @@ def fit_pca(
         frame, steps = centre[None], 0
         _, remoteness, _, shares = _locate_rows(side, rows, frame, None)
         null_loss = _weighted(remoteness, shares)
-        totals = _Totals(weight, conjugates, null_loss / weight)
+        unit, has_outliers = null_loss / weight, False
         if k:
             sample = _sample_rows(side, rows, k, remoteness, shares)
             _require_enough_rows(sample, k, remoteness)
-            frames = _frames(side, centre, sample, k, seed)
+            starts = _starts(side, sample, centre, unit, k, seed)
+            unit, has_outliers = starts.unit, starts.has_outliers
             if start is None:
                 race = _Race(n_init, max_iter, callback)
-                frame, steps = _best_start(side, sample, frames, race, totals.unit)
+                frame, steps = _best_start(side, sample, starts, race)
             else:
-                frame = _grown(side, _frame(side, start, k), next(frames))
+                frame = _grown(side, _frame(side, start, k), next(starts.frames))
         del remoteness, shares  # A large fit has no memory to spare for them.
         attempts: list[PCAFit] = []
         for _ in range(_ATTEMPTS):
-            frame, regauge, history, converged = _improve(
-                side, rows, totals, frame, tol, max_iter - steps, callback
+            frame, regauge, history, converged, resolved = _improve(
+                side,
+                rows,
+                _Totals(weight, unit, has_outliers),
+                frame,
+                tol,
+                max_iter - steps,
+                callback,
             )
             coordinates, divergences, status, shares = _locate_rows(side, rows, frame, regauge)
             final, coordinates, scores = _canonical(side, frame, image, coordinates, shares)
@@ -134,7 +142,7 @@ def fit_pca(
                 basis=final[1:],
                 coordinates=coordinates,
                 loss=_weighted(divergences, shares),
-                converged=converged and not status.any(where=shares > 0),
+                converged=converged and resolved and not status.any(where=shares > 0),
                 scores=scores,
                 divergences=divergences,
                 null_loss=null_loss,
@@ -145,10 +153,17 @@ def fit_pca(
                 subspace=subspace,
             )
             attempts.append(fit)
-            if fit.converged or fit.n_iter >= max_iter or (len(attempts) > 1 and len(history) < 2):
+            stuck = not resolved or (len(attempts) > 1 and len(history) < 2)
+            if fit.converged or fit.n_iter >= max_iter or stuck:
                 break
-            frame, steps = final, fit.n_iter
-    return min(reversed(attempts), key=lambda attempt: attempt.loss)
+            steps = fit.n_iter
+        fit = min(reversed(attempts), key=lambda attempt: attempt.loss)
+        if fit.converged and has_outliers:
+            # An outlier can drag the centre so far that a frame there no longer holds the others.
+            final = np.vstack([fit.origin, fit.basis])
+            drift = _weighted(_locate_rows(side, rows, final, None)[1], shares) - fit.loss
+            fit = fit._replace(converged=abs(drift) <= _RESOLVED * unit * weight)
+    return fit
 
 
 def _frame(side: _Side, start: ArrayLike, k: int) -> Array:
@@ -166,16 +181,20 @@ def _weighted(divergences: Array, weights: Array) -> float:
 
 def _improve(
     side: _Side, rows: Rows, totals: _Totals, frame: Array, *settings: Any
-) -> tuple[Array, Array | None, list[float], bool]:
-    """Descend on all the rows. Return the frame, the map to its coordinates, and how it went."""
+) -> tuple[Array, Array | None, list[float], bool, bool]:
+    """Descend on all the rows. Return the frame, the map to its coordinates, and the history.
+
+    Then follow whether the descent converged, and whether rounding let it see the rows' fit.
+    """
     if len(frame) - 1 in (0, side.size):
-        return frame, None, [], True
+        return frame, None, [], True, True
     loss = _SubspaceLoss(side, rows, totals, frame)
     descent = _Descent(loss, loss.start)
     descent.run(*settings)
     if descent.level is None:
         raise ConvergenceError("no flat was found at a finite divergence from all the rows")
-    return loss.frame, loss.regauge(), descent.history, descent.converged
+    resolved = descent.level.noise <= _RESOLVED * totals.unit * totals.weight
+    return loss.frame, loss.regauge(), descent.history, descent.converged, resolved
 
 
 def pca_scores(eta: ArrayLike | Rows, fit: Any, **parameters: Any) -> tuple[Array, Array]:

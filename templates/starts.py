@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .descent import _Descent
+from .maps import _divergence
 from .parallel import _each
 from .results import Array, DomainError
-from .rows import Rows, _run
+from .rows import Rows, _locate_rows, _run
 from .sides import _Side
 from .subspace import _SubspaceLoss, _Totals
 from .tangent import _Tangent
@@ -19,9 +20,18 @@ _Racer = tuple[_Descent, _SubspaceLoss]
 _SAMPLE_ENTRIES = 100_000
 # After each round, the relative gain at which starts pause, and the share of them that goes on.
 _ROUNDS = ((3e-4, 0.5), (1e-5, 0.5), (1e-7, 0.0))
-_LAPS = (30, 60, 90, 120, 150)  # The steps after which progress is reported, and the most.
+# The passes after which progress is reported, and the most laps in a round. Few starts need two.
+_LAP, _MOST_LAPS = 16, 25
+# A row is remote if its divergences to and from the centre are this many times those of the bulk,
+# and a column's curvature changes by the second factor on the way. A descent copes with less.
+_REMOTE, _REMOTE_CURVATURE = 15.0, 1e6
 # Rows that agree to this share differ only by rounding, as do proportional compositions.
 _SAME_ROW = 1e-13
+_BULK = 0.9  # At least this share of the rows is taken to hold no outlier.
+# A row is gross if it pulls on a column this many times as hard as the bulk of the rows together.
+# So does a lone count among zeros, but without it more than the second share of the loss is left.
+_GROSS, _LEFT_WITHOUT_GROSS = 1e3, 0.25
+_CANCELLED = 1e-8  # A sum below this share of its terms has lost half of its digits.
 
 
 class _Race(NamedTuple):
@@ -40,6 +50,14 @@ class _Sample(NamedTuple):
     is_whole: bool
 
 
+class _Starts(NamedTuple):
+    """The frames to race, and what was learnt of the rows in choosing them."""
+
+    frames: Iterator[Array]
+    unit: float  # The mean divergence from the centre, both without any gross rows.
+    has_outliers: bool
+
+
 def _sample_rows(side: _Side, rows: Rows, k: int, remoteness: Array, weights: Array) -> _Sample:
     """Rows in order of their divergence from the centre, evenly spaced in it if they are many.
 
@@ -49,11 +67,14 @@ def _sample_rows(side: _Side, rows: Rows, k: int, remoteness: Array, weights: Ar
     ranked = np.argsort(remoteness)
     ranked = ranked if weights.all() else ranked[weights[ranked] > 0]
     is_whole = len(ranked) <= 2 * size
+    spacing = 1.0 if is_whole else len(ranked) / size
     if not is_whole:
-        ranked = ranked[((np.arange(size) + 0.5) * (len(ranked) / size)).astype(int)]
+        # The furthest row may be a gross one. It is added, and stands for itself alone.
+        ranked = ranked[np.append((np.arange(size) + 0.5) * spacing, -1).astype(int)]
     by_number = np.argsort(ranked)
     targets, shares = map(np.concatenate, zip(*_run(rows, "sample", side, ranked[by_number])))
     by_rank = np.argsort(by_number)
+    shares[by_rank[-1]] /= spacing
     return _Sample(targets[by_rank], shares[by_rank], is_whole)
 
 
@@ -76,42 +97,116 @@ def _require_enough_rows(sample: _Sample, k: int, remoteness: Array) -> None:
         raise error
 
 
-def _best_start(
-    side: _Side, sample: _Sample, frames: Iterator[Array], race: _Race, unit: float
-) -> tuple[Array, int]:
+def _starts(side: _Side, sample: _Sample, centre: Array, unit: float, k: int, seed: int) -> _Starts:
+    """A flat takes hundreds of steps to reach an outlier, so some flats start there."""
+    starts = _through_gross_rows(side, sample, centre, k, seed)
+    if starts and 0.0 < starts.unit < _LEFT_WITHOUT_GROSS * unit:
+        return starts
+    frames = _frames(side, centre, sample, k, seed)
+    # Among very many rows the furthest is always far, and has little say in the flat.
+    remote = _remote_row(side, sample.targets, centre) if sample.is_whole else None
+    if remote is None or (line := _through(side, centre, remote[None])) is None:
+        return _Starts(frames, unit, has_outliers=False)
+    first, second = next(frames), next(frames)
+    return _Starts(chain([first, second, _grown(side, line, second)], frames), unit, True)
+
+
+def _through_gross_rows(
+    side: _Side, sample: _Sample, centre: Array, k: int, seed: int
+) -> _Starts | None:
+    """If a few rows have dragged the centre away, starts through them and the others' centre."""
+    shares = sample.weights / (1.0 + float(side.alpha) * sample.targets @ centre)
+    pulls = np.abs(sample.targets) * shares[:, None]
+    count = int(_BULK * len(pulls))
+    bulk = np.partition(pulls, count, axis=0)[:count].sum(axis=0)
+    is_gross = (pulls > _GROSS * bulk) & (bulk > 0.0)
+    kept, worst = ~is_gross.any(axis=1), np.unique(pulls.argmax(axis=0)[is_gross.any(axis=0)])
+    if not 0 < len(worst) <= k or np.count_nonzero(kept) < max(count, k + 1):
+        return None
+    targets, weights = sample.targets[kept], sample.weights[kept]
+    mean = np.average(targets, axis=0, weights=shares[kept])
+    amid = np.asarray(side.other.apply("map", mean[None])[0])[0]
+    # Among many rows, a gross row's other cells count for little, and can mislead a start.
+    guides = sample.targets[worst], np.where(is_gross[worst], sample.targets[worst], mean)
+    if not (flats := [flat for rows in guides if (flat := _through(side, amid, rows)) is not None]):
+        return None
+    divergences = _locate_rows(side, Rows.of_targets(targets, weights), amid[None], None)[1]
+    offered = _frames(side, amid, _Sample(targets, weights, is_whole=False), k, seed)
+    # Further starts differ only in their further directions, if they have any.
+    frames = map(partial(_grown, side), cycle(flats), offered)
+    n_distinct = len(flats) if len(worst) == k else None
+    unit = float(np.average(divergences, weights=weights))
+    return _Starts(islice(frames, n_distinct), unit, has_outliers=True)
+
+
+def _remote_row(side: _Side, targets: Array, centre: Array) -> Array | None:
+    """The row furthest from the centre, if it is far beyond the bulk of them."""
+    image = np.tile(np.asarray(side.apply("map", centre[None])[0]), (len(targets), 1))
+    # The divergence one way may be bounded, however near to a wall a row lies.
+    both_ways = _divergence(side.other, targets, image) + _divergence(side.other, image, targets)
+    distances = np.nan_to_num(np.asarray(both_ways))
+    if not distances.max() > _REMOTE * np.quantile(distances, _BULK):
+        return None
+    row = targets[distances.argmax()]
+    point = np.asarray(side.other.apply("map", row[None])[0])[0]
+    changes = (_Tangent(side, point).scale / _Tangent(side, centre).scale) ** 2
+    return row if max(changes.max(), 1.0 / changes.min()) > _REMOTE_CURVATURE else None
+
+
+def _through(side: _Side, centre: Array, rows: Array) -> Array | None:
+    """The frame of the flat through a centre and some rows, if float64 can hold it."""
+    points, inside = map(np.asarray, side.other.apply("map", rows))
+    steps = points - centre
+    lengths = np.linalg.norm(_Tangent(side, centre).whiten(steps), axis=1, keepdims=True)
+    # Where the step from the centre to a row would cancel, it is taken from the row instead.
+    cancels = (np.abs(points[0]) < _CANCELLED * np.abs(centre)).any()
+    frame = np.vstack([points[0] if cancels else centre, steps / lengths])
+    return frame if inside.all() and np.isfinite(frame + lengths.sum()).all() else None
+
+
+def _best_start(side: _Side, sample: _Sample, starts: _Starts, race: _Race) -> tuple[Array, int]:
     """A frame from which to finish the fit on all the rows, and the steps that led to it."""
-    targets, weights = sample.targets, sample.weights
+    targets, weights, frames = sample.targets, sample.weights, starts.frames
     first, progress = next(frames), race.progress
     k = len(first) - 1
     if k == side.size or len(targets) <= k + 1 or (race.n_init == 1 and sample.is_whole):
         return first, 0
-    conjugates = float(weights @ np.asarray(side.other.apply("extended", targets)[0]))
-    totals = _Totals(weights.sum(), conjugates, unit)
+    totals = _Totals(weights.sum(), starts.unit, starts.has_outliers)
 
     def enter(frame: Array) -> _Racer:
         loss = _SubspaceLoss(side, Rows.of_targets(targets, weights), totals, frame)
         return _Descent(loss, loss.start), loss
 
-    def run(tol: float, limit: int, racer: _Racer) -> list[tuple[int, float]]:
+    def run(tol: float, racer: _Racer) -> list[tuple[int, float]]:
         steps: list[tuple[int, float]] = []
-        racer[0].run(tol, min(race.max_iter, limit), lambda *step: steps.append(step))
+        racer[0].run(tol, race.max_iter, lambda *step: steps.append(step), _LAP)
         return steps
 
-    racers = _each(enter, (first, *(next(frames) for _ in range(race.n_init - 1))))
+    racers = _each(enter, (first, *islice(frames, race.n_init - 1)))
     for tol, share in _ROUNDS if sample.is_whole else _ROUNDS[:2]:
         # The caller hears of the steps on its own thread, and always in the same order.
-        for limit in _LAPS:
-            for step in chain.from_iterable(_each(partial(run, tol, limit), racers)):
+        running = racers
+        for _ in range(_MOST_LAPS):
+            for step in chain.from_iterable(_each(partial(run, tol), running)):
                 if progress:
                     progress(*step)
-            if all(len(descent.history) <= limit for descent, _ in racers):
+            running = [racer for racer in running if racer[0].paused]
+            if not running or starts.has_outliers:
                 break
-        racers.sort(key=lambda racer: racer[0].history[-1])
+        # Slow starts all creep alike toward an outlier, and it is enough that the best goes on.
+        if starts.has_outliers:
+            slower = sorted(running, key=_loss_so_far)[1:]
+            racers = [racer for racer in racers if racer not in slower]
+        racers.sort(key=_loss_so_far)
         racers = racers[: max(int(np.ceil(share * len(racers))), 1)]
         if len(racers) == 1:
             break
     descent, loss = racers[0]
     return loss.frame, len(descent.history) - 1
+
+
+def _loss_so_far(racer: _Racer) -> float:
+    return racer[0].history[-1]
 
 
 def _frames(side: _Side, centre: Array, sample: _Sample, k: int, seed: int) -> Iterator[Array]:
@@ -141,11 +236,18 @@ def _frames(side: _Side, centre: Array, sample: _Sample, k: int, seed: int) -> I
 
 def _grown(side: _Side, smaller: Array, larger: Array) -> Array:
     """The smaller frame, with those directions of the larger that lie furthest from it."""
-    tangent = _Tangent(side, smaller[0])
+    tangent = _Tangent(side, larger[0])
     spanned = np.linalg.qr(tangent.whiten(smaller[1:]).T)[0]
     offered = tangent.whiten(larger[1:])
     across = np.linalg.svd(offered - offered @ spanned @ spanned.T, full_matrices=False)[2]
-    return np.vstack([smaller, tangent.colour(across[: len(larger) - len(smaller)])])
+    added = tangent.colour(across[: len(larger) - len(smaller)])
+    # The column that the first direction moves most may be an outlier's, and is left to it alone.
+    if len(smaller) > 1:
+        direction = smaller[1]
+        column = np.abs(direction * tangent.scale).argmax()
+        added -= np.outer(added[:, column] / direction[column], direction)
+        added[:, column] = 0.0
+    return np.vstack([smaller, added])
 
 
 def _leading_axes(vectors: Array, count: int, rng: np.random.Generator) -> Array:

@@ -16,17 +16,21 @@ from .rows import Rows, _add_up, _run
 from .sides import _Side
 from .special import _epsilon
 from .tangent import _apex, _reach, _Tangent
+from .tasks import _STIFF, _Context, _Pass
 
 # Before any gain is known, a row is projected to this share of a typical divergence.
 _FIRST_TOLERANCE = 1e-7
+# The most Newton steps for a row in a pass. Once rounding has kept a row from converging it would
+# use them all in every pass, so there are only as many as a search from a hint needs.
+_ROW_STEPS, _HINTED_ROW_STEPS = 200, 20
 
 
 class _Totals(NamedTuple):
     """What the loss needs to know of its rows."""
 
     weight: float
-    conjugates: float  # Σ w ψ(y)
     unit: float  # The mean divergence from the centre, against which tolerances are set.
+    has_outliers: bool  # Sparse tables have many stiff rows too, but do better without the care.
 
 
 class _SubspaceLoss:
@@ -49,7 +53,9 @@ class _SubspaceLoss:
         self._reach, self._places = _reach(side, frame[0]), np.zeros(self._gauge.shape, int)
         pairs = np.triu_indices(len(frame))
         self._places[pairs] = self._places[pairs[::-1]] = np.arange(len(pairs[0]))
-        self._best, self._scale = _INF, _INF
+        self._best, self._scale, self._improved = _INF, _INF, False
+        self._steps = _ROW_STEPS
+        self._stiffness: Array | None = None
 
     def regauge(self) -> Array | None:
         """The map from the (1, u) that the blocks hold to those in `frame`."""
@@ -60,6 +66,7 @@ class _SubspaceLoss:
         if not w[0, 0] > 0.0:
             return None
         gauge = self._gauge - (w - self._first) / w[0] * self._gauge[0]
+        gauge = self._separated(gauge, gauge @ point[:, 1:])
         frame = gauge @ point[:, 1:] + self._first * self._apex
         tangent = _Tangent(side, frame[0])
         if not tangent.exists:
@@ -69,21 +76,29 @@ class _SubspaceLoss:
         tolerance = tolerance if gain < _INF else _FIRST_TOLERANCE * self._totals.unit
         # What error is left reaches the flat's step magnified by the softest direction.
         tolerance *= min(tangent.stiffness.min(), 1.0)
-        limits = _limits(200)._replace(decrement=tolerance, stride=1e30, unhinted=tangent.value)
+        limits = _limits(self._steps)._replace(
+            decrement=tolerance, stride=1e30, unhinted=tangent.value
+        )
         slope = max(float(side.alpha), 0.0) * frame[1:] @ tangent.gradient
         back = np.linalg.inv(gauge)
         regauge = None if self._swept_gauge is None else self._swept_gauge @ back
-        results = _run(self._rows, "sweep", side, frame, regauge, slope, limits)
-        (value, magnitude), gradient, packed, missed, mean, moments = _add_up(results)
-        self._swept_gauge, loss = gauge, float(value - self._totals.conjugates)
-        if missed or not np.isfinite(loss + packed.sum() + gradient.sum()):
+        _, unit, has_outliers = self._totals
+        context = tuple(_Context(slope, tangent.scale**2, unit, has_outliers, self._improved))
+        sums = _Pass(*_add_up(_run(self._rows, "sweep", side, frame, regauge, context, limits)))
+        self._swept_gauge, loss, noise = gauge, float(sums.loss), float(sums.noise)
+        gradient, packed, moments = sums.gradient, sums.curvature, sums.moments
+        usable = not sums.missed and np.isfinite(loss + noise + packed.sum() + gradient.sum())
+        self._improved = bool(usable and loss <= self._best + noise)
+        if not usable:
             return None
-        noise, ray = 4.0 * _epsilon() * float(magnitude), frame[0] - self._apex
-        if loss <= self._best + noise:
+        ray = frame[0] - self._apex
+        if self._improved:
             self._best, self._scale = loss, 0.01 * max(loss, noise)
-            change = np.eye(len(frame))
-            change[0] = mean / mean[0]
-            change[1:, 1:] = np.linalg.inv(tangent.to_orthonormal(frame[1:]))
+            if self._totals.has_outliers:
+                self._steps = _HINTED_ROW_STEPS if sums.unfinished else _ROW_STEPS
+                is_stiff = sums.stiffness > _STIFF * self._totals.weight * tangent.scale**2
+                self._stiffness = sums.stiffness if is_stiff.any() else None
+            change = self._recentred(frame, tangent, sums.mean / sums.mean[0])
             self._gauge, self.frame = change @ gauge, change @ frame
         gradient = np.column_stack([-(gradient @ ray) * self._radiates, gradient])
         precondition = self._preconditioner(tangent, (gradient[:, 1:], packed, moments), ray, back)
@@ -98,6 +113,28 @@ class _SubspaceLoss:
             return back @ local
 
         return _Level(point, loss, noise, gauge.T @ gradient, precondition, restrain)
+
+    def _recentred(self, frame: Array, tangent: _Tangent, mean: Array) -> Array:
+        """The change to an orthonormal frame amid the rows, whose mean (1, u) is given."""
+        change = np.eye(len(frame))
+        # An origin beside a wall is there for an outlier, which no other origin would resolve.
+        blur = _epsilon() * (mean[1:] @ frame[1:]) * tangent.scale
+        triangle = tangent.to_orthonormal(frame[1:])
+        is_held = blur @ blur < _epsilon() * self._totals.unit and triangle.diagonal().all()
+        if self._totals.has_outliers and not is_held:
+            return change
+        change[0], change[1:, 1:] = mean, np.linalg.inv(triangle)
+        return self._separated(change, change @ frame)
+
+    def _separated(self, gauge: Array, frame: Array) -> Array:
+        """Shear the basis so that one vector alone moves each stiff column.
+
+        Otherwise that column swamps all of a stiff row's Newton system.
+        """
+        if self._stiffness is None:
+            return gauge
+        triangle = np.asarray(np.linalg.qr((frame[1:] * self._stiffness**0.5).T, mode="r"))
+        return np.vstack([gauge[:1], np.linalg.solve(triangle.T / triangle.diagonal(), gauge[1:])])
 
     def _preconditioner(
         self, tangent: _Tangent, sums: tuple[Array, ...], ray: Array, back: Array

@@ -14,14 +14,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .arguments import _require_not_negative
+from .maps import _from_data
 from .newton import _Found, _Limits, _limits
 from .projection import _conclude, _search_past_walls
-from .results import _INF, _MISSES_DOMAIN, Array
+from .results import _CONVERGED, _INF, _MISSES_DOMAIN, Array
 from .sides import _Side
-from .special import _pairing
+from .special import _epsilon, _pairing, _resolution
 from .zeros import ZeroScale, _least_value, _Lift, _lifted, _off_curved_walls, _plan_lift
 
 _Block = dict[str, Any]
+# A row is stiff if a column's curvature at its projection is this many times that at the origin.
+# What error its search leaves, magnified so much, would swamp the gradient and the curvature.
+_STIFF = 1e5
+# A loss is resolved if its rounding is below this share of the loss with no components.
+_RESOLVED = 1e-6
+# A row this many median distances from the others would drag their mean away from all of them.
+_OUTLYING = 30.0
+# So many rows give moments well enough. Multiples of the golden ratio fall in with no period.
+_MOMENT_ROWS, _GOLDEN_RATIO = 256, 0.5 + 1.25**0.5
+# A hint beside a wall is drawn toward the origin by this many roundings, so that it stays inside.
+_HINT_MARGIN = 16.0
 
 
 class _Survey(NamedTuple):
@@ -34,6 +46,30 @@ class _Survey(NamedTuple):
     total: Array  # Σ w y
     on_boundary: int
     least: float
+
+
+class _Context(NamedTuple):
+    """What a pass knows beside the flat."""
+
+    slope: Array  # α Dφ along the basis, at the origin.
+    diagonal: Array  # That part of the metric, at the origin.
+    unit: float  # A typical divergence from the centre.
+    has_outliers: bool
+    improved: bool  # Whether the last pass found the best flat so far.
+
+
+class _Pass(NamedTuple):
+    """What a pass adds up over the rows, with z = (1, u) for each."""
+
+    loss: float
+    noise: float  # The rounding error of the loss.
+    gradient: Array  # As in `_Sums`,
+    curvature: Array  # except that stiff rows slide along the flat.
+    stiffness: Array  # Each column's curvature with all the rows held still.
+    missed: int  # The rows at no finite divergence.
+    unfinished: int  # The rows whose search did not converge.
+    mean: Array  # Σ z without outliers, in the projective chart that is centred on the origin.
+    moments: Array  # Σ z zᵀ
 
 
 def _observed(side: _Side, block: _Block) -> Array:
@@ -65,6 +101,7 @@ def _survey(side: _Side, block: _Block, with_least: bool) -> tuple[Any, ...]:
     """The fields of a `_Survey`."""
     rows, weights = _observed(side, block), np.ascontiguousarray(block["weights"])
     conjugate, _, place = map(np.asarray, side.other.apply("extended", rows))
+    block["conjugates"] = weights @ conjugate
     block["on_boundary"] = np.count_nonzero(place == 0)
     outside = np.flatnonzero(place < 0)
     counted = rows if weights.all() else rows[weights > 0]
@@ -72,7 +109,7 @@ def _survey(side: _Side, block: _Block, with_least: bool) -> tuple[Any, ...]:
         outside=outside + block["first"],
         example=np.asarray(block["read"]())[outside[:1]] if len(outside) else None,
         weight=weights.sum(),
-        conjugates=weights @ conjugate,
+        conjugates=block["conjugates"],
         total=weights @ rows,
         on_boundary=block["on_boundary"],
         least=_least_value(side.other, counted) if with_least else _INF,
@@ -93,7 +130,8 @@ def _lift_zeros(side: _Side, block: _Block, scale: tuple[Array, float]) -> tuple
         block["lift"] = tuple(_off_curved_walls(data, _Lift(*block["lift"]), curved, sizes.mean))
         rows = _targets(side, block)
         conjugate = np.asarray(data.apply("extended", rows)[0])
-    return weights @ conjugate, weights @ rows
+    block["conjugates"] = weights @ conjugate
+    return block["conjugates"], weights @ rows
 
 
 def _pairings(side: _Side, block: _Block, point: Array) -> tuple[Any, ...]:
@@ -110,36 +148,132 @@ def _sample(side: _Side, block: _Block, chosen: Array) -> tuple[Array, Array]:
     return _targets(side, block)[local - block["first"]], block["weights"][local - block["first"]]
 
 
-def _hints(block: _Block, k: int, regauge: Array | None) -> Array:
+def _hints(block: _Block, frame: Array, regauge: Array | None) -> Array:
     """Last pass's coordinates in this pass's frame, or zeros."""
     if regauge is None:
-        return np.zeros((len(block["weights"]), k))
+        return np.zeros((len(block["weights"]), len(frame) - 1))
     held = block["coordinates"]
-    return (np.dot(held, regauge[1:, 1:]) + regauge[0, 1:]) / (
-        held @ regauge[1:, 0] + regauge[0, 0]
-    )[:, None]
+    hints = np.dot(held, regauge[1:, 1:]) + regauge[0, 1:]
+    hints /= (held @ regauge[1:, 0] + regauge[0, 0])[:, None]
+    if block.get("pins"):
+        # A stiff row slides along the new flat to where its stiffest columns are as they were.
+        stiff, pivots, values = block["pins"]
+        slopes = frame[1:].T[pivots]
+        gaps = values - frame[0][pivots] - np.einsum("nab,nb->na", slopes, hints[stiff])
+        hints[stiff] += np.einsum("nab,nb->na", np.linalg.pinv(slopes), gaps)
+        hints[stiff] *= 1.0 - _HINT_MARGIN * _epsilon()
+    return hints
 
 
 def _sweep(
-    side: _Side, block: _Block, frame: Array, regauge: Array | None, slope: Array, limits: _Limits
+    side: _Side,
+    block: _Block,
+    frame: Array,
+    regauge: Array | None,
+    context: tuple[Any, ...],
+    limits: _Limits,
 ) -> tuple[Any, ...]:
-    """The sums of `_Sums`, the count of rows not reached, and the moments of (1, u)."""
+    """The fields of a `_Pass`."""
+    slope, diagonal, unit, has_outliers, improved = _Context(*context)
+    # Stiff rows start from where they were on the best flat, not on one that was rejected.
+    pins = block.pop("last_pins", None)
+    if improved or regauge is None:
+        block["pins"] = pins
     rows, weights = _targets(side, block), block["weights"]
-    hints = _hints(block, len(frame) - 1, regauge)
+    hints = _hints(block, frame, regauge)
     sums = side.sweep(rows, weights, frame, hints, limits)
     if np.any(missed := np.asarray(sums.status) == _MISSES_DOMAIN) and side.alpha < 0:
         hints[missed] = _search_past_walls(
             side, rows[missed], frame, hints[missed], limits
         ).coordinates
         sums = side.sweep(rows, weights, frame, hints, limits)
-    coordinates, status, totals, gradient, curvature = map(np.asarray, sums)
-    block["coordinates"], stride = coordinates, 1 + len(rows) // 256
-    z = np.column_stack([np.ones(len(rows[::stride])), coordinates[::stride]])
-    shares = weights[::stride] * (len(rows) / len(z))
-    # These weights take the mean in the projective chart that is centred on the origin.
-    mean = (shares / np.abs(1.0 + z[:, 1:] @ slope)) @ z
+    coordinates, status, (value, magnitude), gradient, curvature = map(np.asarray, sums)
+    if "conjugates" not in block:
+        block["conjugates"] = weights @ np.asarray(side.other.apply("extended", rows)[0])
+    loss, noise = value - block["conjugates"], 4.0 * _epsilon() * magnitude
     missed = np.count_nonzero((status == _MISSES_DOMAIN) & (weights > 0))
-    return totals, gradient, curvature, missed, mean, (z.T * shares) @ z
+    unfinished = np.count_nonzero((status != _CONVERGED) & (weights > 0))
+    total, stiffness = weights.sum(), curvature[0]
+    swamped = noise > _RESOLVED * unit * total
+    if has_outliers:
+        # A row that is far out along the flat has lost digits too.
+        is_far = np.abs(coordinates).max() > _STIFF * unit**0.5
+        swamped = swamped or is_far or (stiffness > _STIFF * total * diagonal).any()
+    if swamped and not missed:
+        loss, noise, gradient, curvature = _stiff_sums(side, block, frame, coordinates, diagonal)
+    block["coordinates"], some = coordinates, _scattered(len(rows))
+    z = np.column_stack([np.ones(len(some)), coordinates[some]])
+    shares = weights[some] * (len(rows) / len(z))
+    projective = 1.0 / np.abs(1.0 + z[:, 1:] @ slope)
+    counted = _inliers(z[:, 1:] * projective[:, None]) if has_outliers else True
+    mean = (shares * projective * counted) @ z
+    moments = (z.T * shares) @ z
+    return loss, noise, gradient, curvature, stiffness, missed, unfinished, mean, moments
+
+
+def _scattered(count: int) -> Array:
+    """The numbers of some rows. A fixed stride could meet only one kind in a periodic table."""
+    if count <= _MOMENT_ROWS:
+        return np.arange(count)
+    return (np.arange(_MOMENT_ROWS) * _GOLDEN_RATIO % 1.0 * count).astype(int)
+
+
+def _inliers(coordinates: Array) -> Array:
+    """Which rows lie near enough to the others to count in their mean."""
+    distances = np.abs(coordinates - np.median(coordinates, axis=0)).max(axis=1)
+    return distances <= _OUTLYING * (np.median(distances) or _INF)
+
+
+def _stiff_sums(
+    side: _Side, block: _Block, frame: Array, coordinates: Array, at_origin: Array
+) -> tuple[Any, ...]:
+    """The loss, its rounding, gradient and curvature, in forms that stiff rows do not swamp."""
+    counted = np.flatnonzero(block["weights"] > 0)
+    rows, weights = _targets(side, block)[counted], block["weights"][counted]
+    z = np.column_stack([np.ones(len(rows)), coordinates[counted]])
+    points = frame[0] + z[:, 1:] @ frame[1:]
+    near, products = side.local(points.T), (points * rows).sum(axis=1)
+    cost, diagonal = _pairing(side.alpha, products), np.array(near.diagonal).T
+    magnitude = np.asarray(np.abs(cost) + near.magnitude)
+    divergence = np.asarray(_from_data(side, points, rows, cost - near.value, magnitude)[0])
+    residual = rows / (1.0 + float(side.alpha) * products)[:, None] - np.asarray(near.gradient).T
+    # The divergence is now exact for the point, so what is left is the rounding of the point.
+    blur = _epsilon() * np.abs(z) @ np.abs(frame)
+    noise = 4.0 * _epsilon() * np.minimum(magnitude, np.abs(divergence) / _resolution())
+    noise += np.minimum(((np.abs(residual) + diagonal * blur) * blur).sum(axis=1), magnitude)
+
+    stiff = np.flatnonzero((diagonal > _STIFF * at_origin).any(axis=1))
+    pivots, slides = _pivoted(frame[1:], diagonal[stiff])
+    place = stiff[:, None], pivots
+    block["last_pins"] = counted[stiff], pivots, points[place]
+    # The residual is orthogonal to the flat, so the other columns give that of the stiffest.
+    balanced = -np.einsum("nad,nd->na", slides, residual[stiff])
+    # What the search has left to gain is as uncertain as rounding.
+    noise[stiff] += ((residual[place] - balanced) ** 2 / diagonal[place]).sum(axis=1)
+    residual[place] = balanced
+    # The row slides along the flat rather than move in those columns: two springs in series.
+    sliding = np.einsum("nad,nd->na", slides**2, diagonal[stiff])
+    diagonal[place] = 1.0 / (1.0 / diagonal[place] + 1.0 / sliding)
+    first, second = np.triu_indices(len(frame))
+    pairs = weights * z.T[first] * z.T[second]
+    return weights @ divergence, weights @ noise, pairs[: len(frame)] @ residual, pairs @ diagonal
+
+
+def _pivoted(basis: Array, diagonals: Array) -> tuple[Array, Array]:
+    """Gauss-Jordan elimination of the basis for each row, with its stiffest columns as pivots.
+
+    Return the pivots (n, k), and how the other columns move with each along the flat (n, k, d).
+    """
+    each, slides = np.arange(len(diagonals)), np.tile(basis, (len(diagonals), 1, 1))
+    pivots = np.zeros(slides.shape[:2], int)
+    for a in range(len(basis)):
+        pivots[:, a] = (slides[:, a] ** 2 * diagonals).argmax(axis=1)
+        column = slides[each, :, pivots[:, a]]
+        unit = slides[:, a] / column[:, a, None]
+        slides -= column[:, :, None] * unit[:, None]
+        slides[:, a] = unit
+    np.put_along_axis(slides, pivots[:, :, None], 0.0, axis=2)
+    return pivots, slides
 
 
 def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> tuple[Array, ...]:
@@ -152,14 +286,29 @@ def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> 
         coordinates = np.linalg.solve(frame[1:].T, (points - frame[0]).T).T
         found = _Found(coordinates, points, zeros, value, magnitude, zeros)
     else:
-        found = _search_past_walls(side, rows, frame, _hints(block, k, regauge), _limits())
+        found = _search_past_walls(side, rows, frame, _hints(block, frame, regauge), _limits())
         block.pop("coordinates", None)
+        doubtful = np.asarray(found.status) != _CONVERGED
+        if block.get("pins"):
+            doubtful[block["pins"][0]] = True
+        found = _revalued(side, rows, found, np.flatnonzero(doubtful))
     if "lift" in block:
         costs = (_pairing(side.alpha, (found.points * y).sum(axis=1)) for y in (observed, rows))
         found = found._replace(value=found.value + next(costs) - next(costs))
     divergence, status = _conclude(side, observed, found)
     _require_not_negative(divergence, (block["first"] + len(rows),), block["first"])
     return *map(np.asarray, (found.coordinates, divergence, status)), block["weights"]
+
+
+def _revalued(side: _Side, rows: Array, found: _Found, chosen: Array) -> _Found:
+    """Take these rows' values from their points. Beside a wall, the search's own sums cancel."""
+    if not len(chosen):
+        return found
+    points, value = np.asarray(found.points)[chosen], np.array(found.value)
+    cost = _pairing(side.alpha, (points * rows[chosen]).sum(axis=1))
+    again = np.asarray(cost - side.local(points.T).value)
+    value[chosen] = np.where(np.isfinite(again + value[chosen]), again, value[chosen])
+    return found._replace(value=value)
 
 
 _TASKS: dict[str, Callable[..., Any]] = {

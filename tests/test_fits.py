@@ -14,6 +14,7 @@ import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, special
+from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_info
 
 import symgeo as sg
@@ -283,3 +284,71 @@ def test_a_survey_can_be_sent_to_a_process_that_lacks_the_module():
     surveys = module._run(rows, "survey", side, True)
     module._run(rows, "lift_zeros", side, (SPARSE.mean(axis=0), 1.0))
     assert module.__name__.encode() not in pickle.dumps((surveys, rows.state))
+
+
+def with_cell(value):
+    """Two factors and noise in 60 rows and 4 columns, with one cell replaced unless it is None."""
+    rng = np.random.default_rng(0)
+    logs = rng.normal(size=(60, 2)) @ rng.normal(size=(2, 4)) * 0.5 + rng.normal(size=(60, 4)) * 0.2
+    X = np.exp(logs + 3)
+    X[7, 2] = value or X[7, 2]
+    return X
+
+
+def fitted_counting_steps(name, k, X):
+    kind = sg.CompositionalPCA if name in ("dirichlet", "renyi", "categorical") else sg.PCA
+    steps = []
+    model = kind(k, geometry=name, backend="numpy").fit(
+        X, callback=lambda *step: steps.append(step)
+    )
+    return model, len(steps)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("k", [1, 2])
+@pytest.mark.parametrize(
+    "name", ["dirichlet", "renyi", "categorical", "poisson", "gamma", "gaussian"]
+)
+def test_a_gross_cell_takes_the_usual_work_and_convergence_is_true(name, k):
+    _, usual = fitted_counting_steps(name, k, with_cell(None))
+    for cell in 1e9, 1e15, 9.97e36, 1e-30:
+        model, steps = fitted_counting_steps(name, k, X := with_cell(cell))
+        assert steps <= 4 * usual
+        assert model.loss_ < model.null_loss_
+        if model.converged_:
+            assert model.divergence(X).sum() == pytest.approx(model.loss_, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "k", "cell", "loss"),
+    [
+        ("dirichlet", 1, 1e9, 3.1410684),
+        ("dirichlet", 2, 1e9, 0.21962498),
+        ("dirichlet", 1, 1e-30, 5.8080192),
+        ("gamma", 1, 9.97e36, 17.858211),
+        ("gamma", 1, 1e-30, 27.635831),
+        ("poisson", 2, 1e15, 75.128386),
+    ],
+)
+def test_the_flat_reaches_a_gross_cell(name, k, cell, loss):
+    model, _ = fitted_counting_steps(name, k, with_cell(cell))
+    assert model.converged_
+    assert model.loss_ <= loss * (1 + 1e-6)
+
+
+@pytest.mark.parametrize("k", [1, 2])
+@pytest.mark.parametrize("name", ["poisson", "gaussian"])
+def test_a_fit_that_rounding_hides_has_not_converged(name, k):
+    with pytest.warns(ConvergenceWarning, match="float64"):
+        model, _ = fitted_counting_steps(name, k, with_cell(1e37))
+    assert not model.converged_
+
+
+def test_rows_that_repeat_with_a_period_are_fitted_like_one_period():
+    period = np.array([[1.0, 2, 3], [3, 2, 1], [2, 2, 2]])
+    model = sg.CompositionalPCA(1, backend="numpy", n_init=1)
+    once = model.fit(period).loss_
+    model.fit(np.tile(period, (200, 1)))
+    assert model.converged_
+    assert model.n_iter_ < 20
+    assert model.loss_ == pytest.approx(200 * once, rel=1e-9)
