@@ -31,7 +31,7 @@ _RESOLVED = 1e-6
 # A row this many median distances from the others would drag their mean away from all of them.
 _OUTLYING = 30.0
 # So many rows give moments well enough. Multiples of the golden ratio fall in with no period.
-_MOMENT_ROWS, _GOLDEN_RATIO = 256, 0.5 + 1.25**0.5
+_MOMENT_ROWS, _GOLDEN_RATIO = 1024, 0.5 + 1.25**0.5
 # A hint beside a wall is drawn toward the origin by this many roundings, so that it stays inside.
 _HINT_MARGIN = 16.0
 

@@ -348,7 +348,7 @@ def test_rows_that_repeat_with_a_period_are_fitted_like_one_period():
     period = np.array([[1.0, 2, 3], [3, 2, 1], [2, 2, 2]])
     model = sg.CompositionalPCA(1, backend="numpy", n_init=1)
     once = model.fit(period).loss_
-    model.fit(np.tile(period, (200, 1)))
+    model.fit(np.tile(period, (450, 1)))
     assert model.converged_
     assert model.n_iter_ < 20
-    assert model.loss_ == pytest.approx(200 * once, rel=1e-9)
+    assert model.loss_ == pytest.approx(450 * once, rel=1e-9)
