@@ -22,6 +22,7 @@ _SAMPLE_ENTRIES = 100_000
 _ROUNDS = ((3e-4, 0.5), (1e-5, 0.5), (1e-7, 0.0))
 # The passes after which progress is reported, and the most laps in a round. Few starts need two.
 _LAP, _MOST_LAPS = 16, 25
+_MOST_STEPS = 150  # By then it is clear which start is ahead.
 # A row is remote if its divergences to and from the centre are this many times those of the bulk,
 # and a column's curvature changes by the second factor on the way. A descent copes with less.
 _REMOTE, _REMOTE_CURVATURE = 15.0, 1e6
@@ -179,7 +180,10 @@ def _best_start(side: _Side, sample: _Sample, starts: _Starts, race: _Race) -> t
 
     def run(tol: float, racer: _Racer) -> list[tuple[int, float]]:
         steps: list[tuple[int, float]] = []
-        racer[0].run(tol, race.max_iter, lambda *step: steps.append(step), _LAP)
+        descent, before = racer[0], _loss_so_far(racer)
+        descent.run(tol, min(race.max_iter, _MOST_STEPS), lambda *step: steps.append(step), _LAP)
+        # A start that has gained no more in a whole lap than it should in a step is only creeping.
+        descent.paused &= before - _loss_so_far(racer) > tol * before
         return steps
 
     racers = _each(enter, (first, *islice(frames, race.n_init - 1)))
