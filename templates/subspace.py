@@ -94,8 +94,10 @@ class _SubspaceLoss:
         ray = frame[0] - self._apex
         if self._improved:
             self._best, self._scale = loss, 0.01 * max(loss, noise)
-            if self._totals.has_outliers:
+            # Otherwise a row that has not converged is on its way to infinity, and needs its steps.
+            if self._totals.has_outliers or side.alpha > 0:
                 self._steps = _HINTED_ROW_STEPS if sums.unfinished else _ROW_STEPS
+            if self._totals.has_outliers:
                 is_stiff = sums.stiffness > _STIFF * self._totals.weight * tangent.scale**2
                 self._stiffness = sums.stiffness if is_stiff.any() else None
             change = self._recentred(frame, tangent, sums.mean / sums.mean[0])
