@@ -33,7 +33,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from enum import IntEnum
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain, cycle, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -1874,7 +1874,7 @@ class PCAFit(NamedTuple):
         basis: Shape (k, d). It is orthonormal in the metric at the origin.
         coordinates: Each row's projection is `origin + coordinates @ basis`. Shape (n, k).
         loss: The weighted sum of `divergences`.
-        converged: Whether the flat and every row converged.
+        converged: Whether the flat and every row converged, and float64 resolves the loss.
         scores: Shape (n, k). They agree with `coordinates` near the origin, but spread out
             toward a wall. They are uncorrelated, in order of variance, and signed so that the
             longer tail is positive.
@@ -1950,21 +1950,28 @@ def fit_pca(
         frame, steps = centre[None], 0
         _, remoteness, _, shares = _locate_rows(side, rows, frame, None)
         null_loss = _weighted(remoteness, shares)
-        totals = _Totals(weight, conjugates, null_loss / weight)
+        unit, has_outliers = null_loss / weight, False
         if k:
             sample = _sample_rows(side, rows, k, remoteness, shares)
             _require_enough_rows(sample, k, remoteness)
-            frames = _frames(side, centre, sample, k, seed)
+            starts = _starts(side, sample, centre, unit, k, seed)
+            unit, has_outliers = starts.unit, starts.has_outliers
             if start is None:
                 race = _Race(n_init, max_iter, callback)
-                frame, steps = _best_start(side, sample, frames, race, totals.unit)
+                frame, steps = _best_start(side, sample, starts, race)
             else:
-                frame = _grown(side, _frame(side, start, k), next(frames))
+                frame = _grown(side, _frame(side, start, k), next(starts.frames))
         del remoteness, shares  # A large fit has no memory to spare for them.
         attempts: list[PCAFit] = []
         for _ in range(_ATTEMPTS):
-            frame, regauge, history, converged = _improve(
-                side, rows, totals, frame, tol, max_iter - steps, callback
+            frame, regauge, history, converged, resolved = _improve(
+                side,
+                rows,
+                _Totals(weight, unit, has_outliers),
+                frame,
+                tol,
+                max_iter - steps,
+                callback,
             )
             coordinates, divergences, status, shares = _locate_rows(side, rows, frame, regauge)
             final, coordinates, scores = _canonical(side, frame, image, coordinates, shares)
@@ -1973,7 +1980,7 @@ def fit_pca(
                 basis=final[1:],
                 coordinates=coordinates,
                 loss=_weighted(divergences, shares),
-                converged=converged and not status.any(where=shares > 0),
+                converged=converged and resolved and not status.any(where=shares > 0),
                 scores=scores,
                 divergences=divergences,
                 null_loss=null_loss,
@@ -1984,10 +1991,17 @@ def fit_pca(
                 subspace=subspace,
             )
             attempts.append(fit)
-            if fit.converged or fit.n_iter >= max_iter or (len(attempts) > 1 and len(history) < 2):
+            stuck = not resolved or (len(attempts) > 1 and len(history) < 2)
+            if fit.converged or fit.n_iter >= max_iter or stuck:
                 break
-            frame, steps = final, fit.n_iter
-    return min(reversed(attempts), key=lambda attempt: attempt.loss)
+            steps = fit.n_iter
+        fit = min(reversed(attempts), key=lambda attempt: attempt.loss)
+        if fit.converged and has_outliers:
+            # An outlier can drag the centre so far that a frame there no longer holds the others.
+            final = np.vstack([fit.origin, fit.basis])
+            drift = _weighted(_locate_rows(side, rows, final, None)[1], shares) - fit.loss
+            fit = fit._replace(converged=abs(drift) <= _RESOLVED * unit * weight)
+    return fit
 
 
 def _frame(side: _Side, start: ArrayLike, k: int) -> Array:
@@ -2005,16 +2019,20 @@ def _weighted(divergences: Array, weights: Array) -> float:
 
 def _improve(
     side: _Side, rows: Rows, totals: _Totals, frame: Array, *settings: Any
-) -> tuple[Array, Array | None, list[float], bool]:
-    """Descend on all the rows. Return the frame, the map to its coordinates, and how it went."""
+) -> tuple[Array, Array | None, list[float], bool, bool]:
+    """Descend on all the rows. Return the frame, the map to its coordinates, and the history.
+
+    Then follow whether the descent converged, and whether rounding let it see the rows' fit.
+    """
     if len(frame) - 1 in (0, side.size):
-        return frame, None, [], True
+        return frame, None, [], True, True
     loss = _SubspaceLoss(side, rows, totals, frame)
     descent = _Descent(loss, loss.start)
     descent.run(*settings)
     if descent.level is None:
         raise ConvergenceError("no flat was found at a finite divergence from all the rows")
-    return loss.frame, loss.regauge(), descent.history, descent.converged
+    resolved = descent.level.noise <= _RESOLVED * totals.unit * totals.weight
+    return loss.frame, loss.regauge(), descent.history, descent.converged, resolved
 
 
 def pca_scores(eta: ArrayLike | Rows, fit: Any, **parameters: Any) -> tuple[Array, Array]:
@@ -3811,6 +3829,17 @@ def _lifted(rows: Array, lift: _Lift) -> Array:
 # loaded this module, and could not unpickle its classes.
 
 _Block = dict[str, Any]
+# A row is stiff if a column's curvature at its projection is this many times that at the origin.
+# What error its search leaves, magnified so much, would swamp the gradient and the curvature.
+_STIFF = 1e5
+# A loss is resolved if its rounding is below this share of the loss with no components.
+_RESOLVED = 1e-6
+# A row this many median distances from the others would drag their mean away from all of them.
+_OUTLYING = 30.0
+# So many rows give moments well enough. Multiples of the golden ratio fall in with no period.
+_MOMENT_ROWS, _GOLDEN_RATIO = 1024, 0.5 + 1.25**0.5
+# A hint beside a wall is drawn toward the origin by this many roundings, so that it stays inside.
+_HINT_MARGIN = 16.0
 
 
 class _Survey(NamedTuple):
@@ -3823,6 +3852,30 @@ class _Survey(NamedTuple):
     total: Array  # Σ w y
     on_boundary: int
     least: float
+
+
+class _Context(NamedTuple):
+    """What a pass knows beside the flat."""
+
+    slope: Array  # α Dφ along the basis, at the origin.
+    diagonal: Array  # That part of the metric, at the origin.
+    unit: float  # A typical divergence from the centre.
+    has_outliers: bool
+    improved: bool  # Whether the last pass found the best flat so far.
+
+
+class _Pass(NamedTuple):
+    """What a pass adds up over the rows, with z = (1, u) for each."""
+
+    loss: float
+    noise: float  # The rounding error of the loss.
+    gradient: Array  # As in `_Sums`,
+    curvature: Array  # except that stiff rows slide along the flat.
+    stiffness: Array  # Each column's curvature with all the rows held still.
+    missed: int  # The rows at no finite divergence.
+    unfinished: int  # The rows whose search did not converge.
+    mean: Array  # Σ z without outliers, in the projective chart that is centred on the origin.
+    moments: Array  # Σ z zᵀ
 
 
 def _observed(side: _Side, block: _Block) -> Array:
@@ -3854,6 +3907,7 @@ def _survey(side: _Side, block: _Block, with_least: bool) -> tuple[Any, ...]:
     """The fields of a `_Survey`."""
     rows, weights = _observed(side, block), np.ascontiguousarray(block["weights"])
     conjugate, _, place = map(np.asarray, side.other.apply("extended", rows))
+    block["conjugates"] = weights @ conjugate
     block["on_boundary"] = np.count_nonzero(place == 0)
     outside = np.flatnonzero(place < 0)
     counted = rows if weights.all() else rows[weights > 0]
@@ -3861,7 +3915,7 @@ def _survey(side: _Side, block: _Block, with_least: bool) -> tuple[Any, ...]:
         outside=outside + block["first"],
         example=np.asarray(block["read"]())[outside[:1]] if len(outside) else None,
         weight=weights.sum(),
-        conjugates=weights @ conjugate,
+        conjugates=block["conjugates"],
         total=weights @ rows,
         on_boundary=block["on_boundary"],
         least=_least_value(side.other, counted) if with_least else _INF,
@@ -3882,7 +3936,8 @@ def _lift_zeros(side: _Side, block: _Block, scale: tuple[Array, float]) -> tuple
         block["lift"] = tuple(_off_curved_walls(data, _Lift(*block["lift"]), curved, sizes.mean))
         rows = _targets(side, block)
         conjugate = np.asarray(data.apply("extended", rows)[0])
-    return weights @ conjugate, weights @ rows
+    block["conjugates"] = weights @ conjugate
+    return block["conjugates"], weights @ rows
 
 
 def _pairings(side: _Side, block: _Block, point: Array) -> tuple[Any, ...]:
@@ -3899,36 +3954,132 @@ def _sample(side: _Side, block: _Block, chosen: Array) -> tuple[Array, Array]:
     return _targets(side, block)[local - block["first"]], block["weights"][local - block["first"]]
 
 
-def _hints(block: _Block, k: int, regauge: Array | None) -> Array:
+def _hints(block: _Block, frame: Array, regauge: Array | None) -> Array:
     """Last pass's coordinates in this pass's frame, or zeros."""
     if regauge is None:
-        return np.zeros((len(block["weights"]), k))
+        return np.zeros((len(block["weights"]), len(frame) - 1))
     held = block["coordinates"]
-    return (np.dot(held, regauge[1:, 1:]) + regauge[0, 1:]) / (
-        held @ regauge[1:, 0] + regauge[0, 0]
-    )[:, None]
+    hints = np.dot(held, regauge[1:, 1:]) + regauge[0, 1:]
+    hints /= (held @ regauge[1:, 0] + regauge[0, 0])[:, None]
+    if block.get("pins"):
+        # A stiff row slides along the new flat to where its stiffest columns are as they were.
+        stiff, pivots, values = block["pins"]
+        slopes = frame[1:].T[pivots]
+        gaps = values - frame[0][pivots] - np.einsum("nab,nb->na", slopes, hints[stiff])
+        hints[stiff] += np.einsum("nab,nb->na", np.linalg.pinv(slopes), gaps)
+        hints[stiff] *= 1.0 - _HINT_MARGIN * _epsilon()
+    return hints
 
 
 def _sweep(
-    side: _Side, block: _Block, frame: Array, regauge: Array | None, slope: Array, limits: _Limits
+    side: _Side,
+    block: _Block,
+    frame: Array,
+    regauge: Array | None,
+    context: tuple[Any, ...],
+    limits: _Limits,
 ) -> tuple[Any, ...]:
-    """The sums of `_Sums`, the count of rows not reached, and the moments of (1, u)."""
+    """The fields of a `_Pass`."""
+    slope, diagonal, unit, has_outliers, improved = _Context(*context)
+    # Stiff rows start from where they were on the best flat, not on one that was rejected.
+    pins = block.pop("last_pins", None)
+    if improved or regauge is None:
+        block["pins"] = pins
     rows, weights = _targets(side, block), block["weights"]
-    hints = _hints(block, len(frame) - 1, regauge)
+    hints = _hints(block, frame, regauge)
     sums = side.sweep(rows, weights, frame, hints, limits)
     if np.any(missed := np.asarray(sums.status) == _MISSES_DOMAIN) and side.alpha < 0:
         hints[missed] = _search_past_walls(
             side, rows[missed], frame, hints[missed], limits
         ).coordinates
         sums = side.sweep(rows, weights, frame, hints, limits)
-    coordinates, status, totals, gradient, curvature = map(np.asarray, sums)
-    block["coordinates"], stride = coordinates, 1 + len(rows) // 256
-    z = np.column_stack([np.ones(len(rows[::stride])), coordinates[::stride]])
-    shares = weights[::stride] * (len(rows) / len(z))
-    # These weights take the mean in the projective chart that is centred on the origin.
-    mean = (shares / np.abs(1.0 + z[:, 1:] @ slope)) @ z
+    coordinates, status, (value, magnitude), gradient, curvature = map(np.asarray, sums)
+    if "conjugates" not in block:
+        block["conjugates"] = weights @ np.asarray(side.other.apply("extended", rows)[0])
+    loss, noise = value - block["conjugates"], 4.0 * _epsilon() * magnitude
     missed = np.count_nonzero((status == _MISSES_DOMAIN) & (weights > 0))
-    return totals, gradient, curvature, missed, mean, (z.T * shares) @ z
+    unfinished = np.count_nonzero((status != _CONVERGED) & (weights > 0))
+    total, stiffness = weights.sum(), curvature[0]
+    swamped = noise > _RESOLVED * unit * total
+    if has_outliers:
+        # A row that is far out along the flat has lost digits too.
+        is_far = np.abs(coordinates).max() > _STIFF * unit**0.5
+        swamped = swamped or is_far or (stiffness > _STIFF * total * diagonal).any()
+    if swamped and not missed:
+        loss, noise, gradient, curvature = _stiff_sums(side, block, frame, coordinates, diagonal)
+    block["coordinates"], some = coordinates, _scattered(len(rows))
+    z = np.column_stack([np.ones(len(some)), coordinates[some]])
+    shares = weights[some] * (len(rows) / len(z))
+    projective = 1.0 / np.abs(1.0 + z[:, 1:] @ slope)
+    counted = _inliers(z[:, 1:] * projective[:, None]) if has_outliers else True
+    mean = (shares * projective * counted) @ z
+    moments = (z.T * shares) @ z
+    return loss, noise, gradient, curvature, stiffness, missed, unfinished, mean, moments
+
+
+def _scattered(count: int) -> Array:
+    """The numbers of some rows. A fixed stride could meet only one kind in a periodic table."""
+    if count <= _MOMENT_ROWS:
+        return np.arange(count)
+    return (np.arange(_MOMENT_ROWS) * _GOLDEN_RATIO % 1.0 * count).astype(int)
+
+
+def _inliers(coordinates: Array) -> Array:
+    """Which rows lie near enough to the others to count in their mean."""
+    distances = np.abs(coordinates - np.median(coordinates, axis=0)).max(axis=1)
+    return distances <= _OUTLYING * (np.median(distances) or _INF)
+
+
+def _stiff_sums(
+    side: _Side, block: _Block, frame: Array, coordinates: Array, at_origin: Array
+) -> tuple[Any, ...]:
+    """The loss, its rounding, gradient and curvature, in forms that stiff rows do not swamp."""
+    counted = np.flatnonzero(block["weights"] > 0)
+    rows, weights = _targets(side, block)[counted], block["weights"][counted]
+    z = np.column_stack([np.ones(len(rows)), coordinates[counted]])
+    points = frame[0] + z[:, 1:] @ frame[1:]
+    near, products = side.local(points.T), (points * rows).sum(axis=1)
+    cost, diagonal = _pairing(side.alpha, products), np.array(near.diagonal).T
+    magnitude = np.asarray(np.abs(cost) + near.magnitude)
+    divergence = np.asarray(_from_data(side, points, rows, cost - near.value, magnitude)[0])
+    residual = rows / (1.0 + float(side.alpha) * products)[:, None] - np.asarray(near.gradient).T
+    # The divergence is now exact for the point, so what is left is the rounding of the point.
+    blur = _epsilon() * np.abs(z) @ np.abs(frame)
+    noise = 4.0 * _epsilon() * np.minimum(magnitude, np.abs(divergence) / _resolution())
+    noise += np.minimum(((np.abs(residual) + diagonal * blur) * blur).sum(axis=1), magnitude)
+
+    stiff = np.flatnonzero((diagonal > _STIFF * at_origin).any(axis=1))
+    pivots, slides = _pivoted(frame[1:], diagonal[stiff])
+    place = stiff[:, None], pivots
+    block["last_pins"] = counted[stiff], pivots, points[place]
+    # The residual is orthogonal to the flat, so the other columns give that of the stiffest.
+    balanced = -np.einsum("nad,nd->na", slides, residual[stiff])
+    # What the search has left to gain is as uncertain as rounding.
+    noise[stiff] += ((residual[place] - balanced) ** 2 / diagonal[place]).sum(axis=1)
+    residual[place] = balanced
+    # The row slides along the flat rather than move in those columns: two springs in series.
+    sliding = np.einsum("nad,nd->na", slides**2, diagonal[stiff])
+    diagonal[place] = 1.0 / (1.0 / diagonal[place] + 1.0 / sliding)
+    first, second = np.triu_indices(len(frame))
+    pairs = weights * z.T[first] * z.T[second]
+    return weights @ divergence, weights @ noise, pairs[: len(frame)] @ residual, pairs @ diagonal
+
+
+def _pivoted(basis: Array, diagonals: Array) -> tuple[Array, Array]:
+    """Gauss-Jordan elimination of the basis for each row, with its stiffest columns as pivots.
+
+    Return the pivots (n, k), and how the other columns move with each along the flat (n, k, d).
+    """
+    each, slides = np.arange(len(diagonals)), np.tile(basis, (len(diagonals), 1, 1))
+    pivots = np.zeros(slides.shape[:2], int)
+    for a in range(len(basis)):
+        pivots[:, a] = (slides[:, a] ** 2 * diagonals).argmax(axis=1)
+        column = slides[each, :, pivots[:, a]]
+        unit = slides[:, a] / column[:, a, None]
+        slides -= column[:, :, None] * unit[:, None]
+        slides[:, a] = unit
+    np.put_along_axis(slides, pivots[:, :, None], 0.0, axis=2)
+    return pivots, slides
 
 
 def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> tuple[Array, ...]:
@@ -3941,14 +4092,29 @@ def _locate(side: _Side, block: _Block, frame: Array, regauge: Array | None) -> 
         coordinates = np.linalg.solve(frame[1:].T, (points - frame[0]).T).T
         found = _Found(coordinates, points, zeros, value, magnitude, zeros)
     else:
-        found = _search_past_walls(side, rows, frame, _hints(block, k, regauge), _limits())
+        found = _search_past_walls(side, rows, frame, _hints(block, frame, regauge), _limits())
         block.pop("coordinates", None)
+        doubtful = np.asarray(found.status) != _CONVERGED
+        if block.get("pins"):
+            doubtful[block["pins"][0]] = True
+        found = _revalued(side, rows, found, np.flatnonzero(doubtful))
     if "lift" in block:
         costs = (_pairing(side.alpha, (found.points * y).sum(axis=1)) for y in (observed, rows))
         found = found._replace(value=found.value + next(costs) - next(costs))
     divergence, status = _conclude(side, observed, found)
     _require_not_negative(divergence, (block["first"] + len(rows),), block["first"])
     return *map(np.asarray, (found.coordinates, divergence, status)), block["weights"]
+
+
+def _revalued(side: _Side, rows: Array, found: _Found, chosen: Array) -> _Found:
+    """Take these rows' values from their points. Beside a wall, the search's own sums cancel."""
+    if not len(chosen):
+        return found
+    points, value = np.asarray(found.points)[chosen], np.array(found.value)
+    cost = _pairing(side.alpha, (points * rows[chosen]).sum(axis=1))
+    again = np.asarray(cost - side.local(points.T).value)
+    value[chosen] = np.where(np.isfinite(again + value[chosen]), again, value[chosen])
+    return found._replace(value=value)
 
 
 _TASKS: dict[str, Callable[..., Any]] = {
@@ -4111,6 +4277,8 @@ def _blame(side: _Side, eta: Array) -> int | None:
 # Preconditioned L-BFGS. The value never rises by more than its own rounding error.
 
 _MEMORY = 12
+# No value is negative, so a step that promises to gain many times the value is far too long.
+_MOST_PROMISED = 30.0
 
 
 class _Level(NamedTuple):
@@ -4133,22 +4301,37 @@ class _Descent:
         self._memory: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
         self.level = evaluate(start, _INF)
         self.history = [self.level.value if self.level else _INF]
-        self.converged = False
-        self.gain, self._trust = _INF, 1.0
+        self.converged = self.paused = False
+        self.gain, self._trust, self._trials = _INF, 1.0, 0
 
     def run(
-        self, tol: float, max_iter: int, callback: Callable[[int, float], None] | None = None
+        self,
+        tol: float,
+        max_iter: int,
+        callback: Callable[[int, float], None] | None = None,
+        max_trials: float = _INF,
     ) -> None:
-        """Go on until the predicted gain is below `tol` times the value."""
-        unseen, least = 0, _INF
+        """Go on until the predicted gain is below `tol` times the value.
+
+        After `max_trials` more evaluations, the search ends its step and is `paused`.
+        """
+        unseen, least, self._trials, self.paused = 0, _INF, 0, False
         while (level := self.level) is not None:
             direction = self._direction(level)
             self.gain = -0.5 * float(np.vdot(level.gradient, direction))
             # Gains too small to see in the value are pursued only while they keep shrinking.
-            unseen = unseen + 1 if 0.7 * least <= self.gain <= level.noise else 0
+            fall = self.history[-2] - level.value if len(self.history) > 1 else _INF
+            is_unseen = min(self.gain, fall) <= level.noise
+            unseen = unseen + 1 if is_unseen and self.gain >= 0.7 * least else 0
             least = min(least, self.gain)
-            self.converged = self.gain <= tol * max(level.value, level.noise) or unseen > 5
+            self.converged = self.gain <= tol * max(level.value, level.noise)
             if self.converged or len(self.history) > max_iter:
+                return
+            if unseen > 5:
+                self.converged = self.gain <= 1e3 * level.noise
+                return
+            if self._trials >= max_trials:
+                self.paused = True
                 return
             if (following := self._line_search(level, direction)) is not None:
                 # Far from the minimum the curvature changes quickly, and old steps mislead.
@@ -4181,14 +4364,16 @@ class _Descent:
         return direction
 
     def _line_search(self, level: _Level, direction: Array) -> _Level | None:
-        length, gain = 1.0, self.gain
+        gain = self.gain
         restrained = level.restrain(direction, self._trust)
         if (kept := -0.5 * float(np.vdot(level.gradient, restrained))) > 0.5 * gain:
             direction, gain = restrained, kept
+        length = min(1.0, _MOST_PROMISED * max(level.value, level.noise) / gain)
         # A column whose curvature has all but underflowed can ask for an enormous step.
         while length * gain > 0.01 * level.noise or length > 1e-3:
             length *= 0.03 if length < 1e-4 else 1.0
             trial = self._evaluate(level.point + length * direction, length * gain)
+            self._trials += 1
             if trial is None:
                 length *= 0.3
                 continue
@@ -4328,14 +4513,17 @@ def _reach(side: _Side, point: Array) -> Array:
 
 # Before any gain is known, a row is projected to this share of a typical divergence.
 _FIRST_TOLERANCE = 1e-7
+# The most Newton steps for a row in a pass. Once rounding has kept a row from converging it would
+# use them all in every pass, so there are only as many as a search from a hint needs.
+_ROW_STEPS, _HINTED_ROW_STEPS = 200, 20
 
 
 class _Totals(NamedTuple):
     """What the loss needs to know of its rows."""
 
     weight: float
-    conjugates: float  # Σ w ψ(y)
     unit: float  # The mean divergence from the centre, against which tolerances are set.
+    has_outliers: bool  # Sparse tables have many stiff rows too, but do better without the care.
 
 
 class _SubspaceLoss:
@@ -4358,7 +4546,9 @@ class _SubspaceLoss:
         self._reach, self._places = _reach(side, frame[0]), np.zeros(self._gauge.shape, int)
         pairs = np.triu_indices(len(frame))
         self._places[pairs] = self._places[pairs[::-1]] = np.arange(len(pairs[0]))
-        self._best, self._scale = _INF, _INF
+        self._best, self._scale, self._improved = _INF, _INF, False
+        self._steps = _ROW_STEPS
+        self._stiffness: Array | None = None
 
     def regauge(self) -> Array | None:
         """The map from the (1, u) that the blocks hold to those in `frame`."""
@@ -4369,6 +4559,7 @@ class _SubspaceLoss:
         if not w[0, 0] > 0.0:
             return None
         gauge = self._gauge - (w - self._first) / w[0] * self._gauge[0]
+        gauge = self._separated(gauge, gauge @ point[:, 1:])
         frame = gauge @ point[:, 1:] + self._first * self._apex
         tangent = _Tangent(side, frame[0])
         if not tangent.exists:
@@ -4378,21 +4569,31 @@ class _SubspaceLoss:
         tolerance = tolerance if gain < _INF else _FIRST_TOLERANCE * self._totals.unit
         # What error is left reaches the flat's step magnified by the softest direction.
         tolerance *= min(tangent.stiffness.min(), 1.0)
-        limits = _limits(200)._replace(decrement=tolerance, stride=1e30, unhinted=tangent.value)
+        limits = _limits(self._steps)._replace(
+            decrement=tolerance, stride=1e30, unhinted=tangent.value
+        )
         slope = max(float(side.alpha), 0.0) * frame[1:] @ tangent.gradient
         back = np.linalg.inv(gauge)
         regauge = None if self._swept_gauge is None else self._swept_gauge @ back
-        results = _run(self._rows, "sweep", side, frame, regauge, slope, limits)
-        (value, magnitude), gradient, packed, missed, mean, moments = _add_up(results)
-        self._swept_gauge, loss = gauge, float(value - self._totals.conjugates)
-        if missed or not np.isfinite(loss + packed.sum() + gradient.sum()):
+        _, unit, has_outliers = self._totals
+        context = tuple(_Context(slope, tangent.scale**2, unit, has_outliers, self._improved))
+        sums = _Pass(*_add_up(_run(self._rows, "sweep", side, frame, regauge, context, limits)))
+        self._swept_gauge, loss, noise = gauge, float(sums.loss), float(sums.noise)
+        gradient, packed, moments = sums.gradient, sums.curvature, sums.moments
+        usable = not sums.missed and np.isfinite(loss + noise + packed.sum() + gradient.sum())
+        self._improved = bool(usable and loss <= self._best + noise)
+        if not usable:
             return None
-        noise, ray = 4.0 * _epsilon() * float(magnitude), frame[0] - self._apex
-        if loss <= self._best + noise:
+        ray = frame[0] - self._apex
+        if self._improved:
             self._best, self._scale = loss, 0.01 * max(loss, noise)
-            change = np.eye(len(frame))
-            change[0] = mean / mean[0]
-            change[1:, 1:] = np.linalg.inv(tangent.to_orthonormal(frame[1:]))
+            # Otherwise a row that has not converged is on its way to infinity, and needs its steps.
+            if self._totals.has_outliers or side.alpha > 0:
+                self._steps = _HINTED_ROW_STEPS if sums.unfinished else _ROW_STEPS
+            if self._totals.has_outliers:
+                is_stiff = sums.stiffness > _STIFF * self._totals.weight * tangent.scale**2
+                self._stiffness = sums.stiffness if is_stiff.any() else None
+            change = self._recentred(frame, tangent, sums.mean / sums.mean[0])
             self._gauge, self.frame = change @ gauge, change @ frame
         gradient = np.column_stack([-(gradient @ ray) * self._radiates, gradient])
         precondition = self._preconditioner(tangent, (gradient[:, 1:], packed, moments), ray, back)
@@ -4407,6 +4608,28 @@ class _SubspaceLoss:
             return back @ local
 
         return _Level(point, loss, noise, gauge.T @ gradient, precondition, restrain)
+
+    def _recentred(self, frame: Array, tangent: _Tangent, mean: Array) -> Array:
+        """The change to an orthonormal frame amid the rows, whose mean (1, u) is given."""
+        change = np.eye(len(frame))
+        # An origin beside a wall is there for an outlier, which no other origin would resolve.
+        blur = _epsilon() * (mean[1:] @ frame[1:]) * tangent.scale
+        triangle = tangent.to_orthonormal(frame[1:])
+        is_held = blur @ blur < _epsilon() * self._totals.unit and triangle.diagonal().all()
+        if self._totals.has_outliers and not is_held:
+            return change
+        change[0], change[1:, 1:] = mean, np.linalg.inv(triangle)
+        return self._separated(change, change @ frame)
+
+    def _separated(self, gauge: Array, frame: Array) -> Array:
+        """Shear the basis so that one vector alone moves each stiff column.
+
+        Otherwise that column swamps all of a stiff row's Newton system.
+        """
+        if self._stiffness is None:
+            return gauge
+        triangle = np.asarray(np.linalg.qr((frame[1:] * self._stiffness**0.5).T, mode="r"))
+        return np.vstack([gauge[:1], np.linalg.solve(triangle.T / triangle.diagonal(), gauge[1:])])
 
     def _preconditioner(
         self, tangent: _Tangent, sums: tuple[Array, ...], ray: Array, back: Array
@@ -4459,9 +4682,19 @@ _Racer = tuple[_Descent, _SubspaceLoss]
 _SAMPLE_ENTRIES = 100_000
 # After each round, the relative gain at which starts pause, and the share of them that goes on.
 _ROUNDS = ((3e-4, 0.5), (1e-5, 0.5), (1e-7, 0.0))
-_LAPS = (30, 60, 90, 120, 150)  # The steps after which progress is reported, and the most.
+# The passes after which progress is reported, and the most laps in a round. Few starts need two.
+_LAP, _MOST_LAPS = 16, 25
+_MOST_STEPS = 150  # By then it is clear which start is ahead.
+# A row is remote if its divergences to and from the centre are this many times those of the bulk,
+# and a column's curvature changes by the second factor on the way. A descent copes with less.
+_REMOTE, _REMOTE_CURVATURE = 15.0, 1e6
 # Rows that agree to this share differ only by rounding, as do proportional compositions.
 _SAME_ROW = 1e-13
+_BULK = 0.9  # At least this share of the rows is taken to hold no outlier.
+# A row is gross if it pulls on a column this many times as hard as the bulk of the rows together.
+# So does a lone count among zeros, but without it more than the second share of the loss is left.
+_GROSS, _LEFT_WITHOUT_GROSS = 1e3, 0.25
+_CANCELLED = 1e-8  # A sum below this share of its terms has lost half of its digits.
 
 
 class _Race(NamedTuple):
@@ -4480,6 +4713,14 @@ class _Sample(NamedTuple):
     is_whole: bool
 
 
+class _Starts(NamedTuple):
+    """The frames to race, and what was learnt of the rows in choosing them."""
+
+    frames: Iterator[Array]
+    unit: float  # The mean divergence from the centre, both without any gross rows.
+    has_outliers: bool
+
+
 def _sample_rows(side: _Side, rows: Rows, k: int, remoteness: Array, weights: Array) -> _Sample:
     """Rows in order of their divergence from the centre, evenly spaced in it if they are many.
 
@@ -4489,11 +4730,14 @@ def _sample_rows(side: _Side, rows: Rows, k: int, remoteness: Array, weights: Ar
     ranked = np.argsort(remoteness)
     ranked = ranked if weights.all() else ranked[weights[ranked] > 0]
     is_whole = len(ranked) <= 2 * size
+    spacing = 1.0 if is_whole else len(ranked) / size
     if not is_whole:
-        ranked = ranked[((np.arange(size) + 0.5) * (len(ranked) / size)).astype(int)]
+        # The furthest row may be a gross one. It is added, and stands for itself alone.
+        ranked = ranked[np.append((np.arange(size) + 0.5) * spacing, -1).astype(int)]
     by_number = np.argsort(ranked)
     targets, shares = map(np.concatenate, zip(*_run(rows, "sample", side, ranked[by_number])))
     by_rank = np.argsort(by_number)
+    shares[by_rank[-1]] /= spacing
     return _Sample(targets[by_rank], shares[by_rank], is_whole)
 
 
@@ -4516,42 +4760,119 @@ def _require_enough_rows(sample: _Sample, k: int, remoteness: Array) -> None:
         raise error
 
 
-def _best_start(
-    side: _Side, sample: _Sample, frames: Iterator[Array], race: _Race, unit: float
-) -> tuple[Array, int]:
+def _starts(side: _Side, sample: _Sample, centre: Array, unit: float, k: int, seed: int) -> _Starts:
+    """A flat takes hundreds of steps to reach an outlier, so some flats start there."""
+    starts = _through_gross_rows(side, sample, centre, k, seed)
+    if starts and 0.0 < starts.unit < _LEFT_WITHOUT_GROSS * unit:
+        return starts
+    frames = _frames(side, centre, sample, k, seed)
+    # Among very many rows the furthest is always far, and has little say in the flat.
+    remote = _remote_row(side, sample.targets, centre) if sample.is_whole else None
+    if remote is None or (line := _through(side, centre, remote[None])) is None:
+        return _Starts(frames, unit, has_outliers=False)
+    first, second = next(frames), next(frames)
+    return _Starts(chain([first, second, _grown(side, line, second)], frames), unit, True)
+
+
+def _through_gross_rows(
+    side: _Side, sample: _Sample, centre: Array, k: int, seed: int
+) -> _Starts | None:
+    """If a few rows have dragged the centre away, starts through them and the others' centre."""
+    shares = sample.weights / (1.0 + float(side.alpha) * sample.targets @ centre)
+    pulls = np.abs(sample.targets) * shares[:, None]
+    count = int(_BULK * len(pulls))
+    bulk = np.partition(pulls, count, axis=0)[:count].sum(axis=0)
+    is_gross = (pulls > _GROSS * bulk) & (bulk > 0.0)
+    kept, worst = ~is_gross.any(axis=1), np.unique(pulls.argmax(axis=0)[is_gross.any(axis=0)])
+    if not 0 < len(worst) <= k or np.count_nonzero(kept) < max(count, k + 1):
+        return None
+    targets, weights = sample.targets[kept], sample.weights[kept]
+    mean = np.average(targets, axis=0, weights=shares[kept])
+    amid = np.asarray(side.other.apply("map", mean[None])[0])[0]
+    # Among many rows, a gross row's other cells count for little, and can mislead a start.
+    guides = sample.targets[worst], np.where(is_gross[worst], sample.targets[worst], mean)
+    if not (flats := [flat for rows in guides if (flat := _through(side, amid, rows)) is not None]):
+        return None
+    divergences = _locate_rows(side, Rows.of_targets(targets, weights), amid[None], None)[1]
+    offered = _frames(side, amid, _Sample(targets, weights, is_whole=False), k, seed)
+    # Further starts differ only in their further directions, if they have any.
+    frames = map(partial(_grown, side), cycle(flats), offered)
+    n_distinct = len(flats) if len(worst) == k else None
+    unit = float(np.average(divergences, weights=weights))
+    return _Starts(islice(frames, n_distinct), unit, has_outliers=True)
+
+
+def _remote_row(side: _Side, targets: Array, centre: Array) -> Array | None:
+    """The row furthest from the centre, if it is far beyond the bulk of them."""
+    image = np.tile(np.asarray(side.apply("map", centre[None])[0]), (len(targets), 1))
+    # The divergence one way may be bounded, however near to a wall a row lies.
+    both_ways = _divergence(side.other, targets, image) + _divergence(side.other, image, targets)
+    distances = np.nan_to_num(np.asarray(both_ways))
+    if not distances.max() > _REMOTE * np.quantile(distances, _BULK):
+        return None
+    row = targets[distances.argmax()]
+    point = np.asarray(side.other.apply("map", row[None])[0])[0]
+    changes = (_Tangent(side, point).scale / _Tangent(side, centre).scale) ** 2
+    return row if max(changes.max(), 1.0 / changes.min()) > _REMOTE_CURVATURE else None
+
+
+def _through(side: _Side, centre: Array, rows: Array) -> Array | None:
+    """The frame of the flat through a centre and some rows, if float64 can hold it."""
+    points, inside = map(np.asarray, side.other.apply("map", rows))
+    steps = points - centre
+    lengths = np.linalg.norm(_Tangent(side, centre).whiten(steps), axis=1, keepdims=True)
+    # Where the step from the centre to a row would cancel, it is taken from the row instead.
+    cancels = (np.abs(points[0]) < _CANCELLED * np.abs(centre)).any()
+    frame = np.vstack([points[0] if cancels else centre, steps / lengths])
+    return frame if inside.all() and np.isfinite(frame + lengths.sum()).all() else None
+
+
+def _best_start(side: _Side, sample: _Sample, starts: _Starts, race: _Race) -> tuple[Array, int]:
     """A frame from which to finish the fit on all the rows, and the steps that led to it."""
-    targets, weights = sample.targets, sample.weights
+    targets, weights, frames = sample.targets, sample.weights, starts.frames
     first, progress = next(frames), race.progress
     k = len(first) - 1
     if k == side.size or len(targets) <= k + 1 or (race.n_init == 1 and sample.is_whole):
         return first, 0
-    conjugates = float(weights @ np.asarray(side.other.apply("extended", targets)[0]))
-    totals = _Totals(weights.sum(), conjugates, unit)
+    totals = _Totals(weights.sum(), starts.unit, starts.has_outliers)
 
     def enter(frame: Array) -> _Racer:
         loss = _SubspaceLoss(side, Rows.of_targets(targets, weights), totals, frame)
         return _Descent(loss, loss.start), loss
 
-    def run(tol: float, limit: int, racer: _Racer) -> list[tuple[int, float]]:
+    def run(tol: float, racer: _Racer) -> list[tuple[int, float]]:
         steps: list[tuple[int, float]] = []
-        racer[0].run(tol, min(race.max_iter, limit), lambda *step: steps.append(step))
+        descent, before = racer[0], _loss_so_far(racer)
+        descent.run(tol, min(race.max_iter, _MOST_STEPS), lambda *step: steps.append(step), _LAP)
+        # A start that has gained no more in a whole lap than it should in a step is only creeping.
+        descent.paused &= before - _loss_so_far(racer) > tol * before
         return steps
 
-    racers = _each(enter, (first, *(next(frames) for _ in range(race.n_init - 1))))
+    racers = _each(enter, (first, *islice(frames, race.n_init - 1)))
     for tol, share in _ROUNDS if sample.is_whole else _ROUNDS[:2]:
         # The caller hears of the steps on its own thread, and always in the same order.
-        for limit in _LAPS:
-            for step in chain.from_iterable(_each(partial(run, tol, limit), racers)):
+        running = racers
+        for _ in range(_MOST_LAPS):
+            for step in chain.from_iterable(_each(partial(run, tol), running)):
                 if progress:
                     progress(*step)
-            if all(len(descent.history) <= limit for descent, _ in racers):
+            running = [racer for racer in running if racer[0].paused]
+            if not running or starts.has_outliers:
                 break
-        racers.sort(key=lambda racer: racer[0].history[-1])
+        # Slow starts all creep alike toward an outlier, and it is enough that the best goes on.
+        if starts.has_outliers:
+            slower = sorted(running, key=_loss_so_far)[1:]
+            racers = [racer for racer in racers if racer not in slower]
+        racers.sort(key=_loss_so_far)
         racers = racers[: max(int(np.ceil(share * len(racers))), 1)]
         if len(racers) == 1:
             break
     descent, loss = racers[0]
     return loss.frame, len(descent.history) - 1
+
+
+def _loss_so_far(racer: _Racer) -> float:
+    return racer[0].history[-1]
 
 
 def _frames(side: _Side, centre: Array, sample: _Sample, k: int, seed: int) -> Iterator[Array]:
@@ -4581,11 +4902,18 @@ def _frames(side: _Side, centre: Array, sample: _Sample, k: int, seed: int) -> I
 
 def _grown(side: _Side, smaller: Array, larger: Array) -> Array:
     """The smaller frame, with those directions of the larger that lie furthest from it."""
-    tangent = _Tangent(side, smaller[0])
+    tangent = _Tangent(side, larger[0])
     spanned = np.linalg.qr(tangent.whiten(smaller[1:]).T)[0]
     offered = tangent.whiten(larger[1:])
     across = np.linalg.svd(offered - offered @ spanned @ spanned.T, full_matrices=False)[2]
-    return np.vstack([smaller, tangent.colour(across[: len(larger) - len(smaller)])])
+    added = tangent.colour(across[: len(larger) - len(smaller)])
+    # The column that the first direction moves most may be an outlier's, and is left to it alone.
+    if len(smaller) > 1:
+        direction = smaller[1]
+        column = np.abs(direction * tangent.scale).argmax()
+        added -= np.outer(added[:, column] / direction[column], direction)
+        added[:, column] = 0.0
+    return np.vstack([smaller, added])
 
 
 def _leading_axes(vectors: Array, count: int, rng: np.random.Generator) -> Array:
