@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from symgeo.proofs.claims import prove
     from symgeo.proofs.verdicts import Report, Verdict
     from symgeo.surface import Surface
-    from symgeo.symbolic.limits import time_limit
-    from symgeo.symbolic.vectors import Total
+    from symgeo.symbolic.algebra.vectors import Total
+    from symgeo.symbolic.time_limits import time_limit
 
 __version__ = "0.1.0"
 
@@ -75,12 +75,12 @@ _HOMES = {
     "PCA": "analysis.pca",
     "Report": "proofs.verdicts",
     "Surface": "surface",
-    "Total": "symbolic.vectors",
+    "Total": "symbolic.algebra.vectors",
     "Verdict": "proofs.verdicts",
     "choose_components": "analysis.selection",
     "load": "analysis.storage",
     "prove": "proofs.claims",
-    "time_limit": "symbolic.limits",
+    "time_limit": "symbolic.time_limits",
 }
 
 

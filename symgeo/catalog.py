@@ -10,7 +10,7 @@ import sympy as sp
 
 from symgeo.errors import InputError
 from symgeo.geometry import Geometry
-from symgeo.symbolic.declarations import Expression
+from symgeo.symbolic.reading.declarations import Expression
 from symgeo.syntax.parser import NAME
 
 

@@ -8,10 +8,17 @@ from symgeo.audit.divergences import WrittenDivergence
 from symgeo.errors import FormulaError
 from symgeo.proofs import any_divergence
 from symgeo.proofs.verdicts import Report
-from symgeo.symbolic.contrast import Contrast
-from symgeo.symbolic.declarations import Conditions, Expression, Names, Parameters, Scope, names_in
-from symgeo.symbolic.definition import settle
-from symgeo.symbolic.limits import or_refuse
+from symgeo.symbolic.geometry.contrast import Contrast
+from symgeo.symbolic.reading.declarations import (
+    Conditions,
+    Expression,
+    Names,
+    Parameters,
+    Scope,
+    names_in,
+)
+from symgeo.symbolic.reading.definition import settle
+from symgeo.symbolic.time_limits import or_refuse
 from symgeo.syntax.tree import Name
 
 

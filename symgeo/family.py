@@ -10,25 +10,25 @@ from typing import Any
 
 import sympy as sp
 
-from symgeo.audit.families import WrittenFamily
+from symgeo.audit.family_integrals import WrittenFamily
 from symgeo.errors import FormulaError, InputError
 from symgeo.geometry import Geometry
 from symgeo.proofs import families
 from symgeo.proofs.second_opinion import shown_point
 from symgeo.proofs.verdicts import Prose, Report
-from symgeo.symbolic.declarations import Condition, Conditions, Expression, Scope
-from symgeo.symbolic.definition import settle
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.integration import Integral, integrate_power
-from symgeo.symbolic.limits import or_refuse
-from symgeo.symbolic.needs import needs_of
-from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.printing import Typeset, latex, text
-from symgeo.symbolic.reader import Reading
-from symgeo.symbolic.rewriting import product_of, size
-from symgeo.symbolic.support import over_interval, positive_base, require_continuous
-from symgeo.symbolic.transcription import transcribe
-from symgeo.symbolic.vectors import Space
+from symgeo.symbolic.algebra.integration import Integral, integrate_power
+from symgeo.symbolic.algebra.rewriting import product_of, size
+from symgeo.symbolic.algebra.vectors import Space
+from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.domains.needs import needs_of
+from symgeo.symbolic.domains.transcription import transcribe
+from symgeo.symbolic.geometry.potential import Potential
+from symgeo.symbolic.printing.notation import Typeset, latex, text
+from symgeo.symbolic.reading.declarations import Condition, Conditions, Expression, Scope
+from symgeo.symbolic.reading.definition import settle
+from symgeo.symbolic.reading.reader import Reading
+from symgeo.symbolic.reading.support import over_interval, positive_base, require_continuous
+from symgeo.symbolic.time_limits import or_refuse
 from symgeo.syntax.tree import Inequality
 
 

@@ -14,12 +14,12 @@ from symgeo.errors import InputError
 from symgeo.files import StrPath, write_text
 from symgeo.proofs import suite
 from symgeo.proofs.verdicts import Report
-from symgeo.symbolic.declarations import Conditions, Expression, Names, Parameters
-from symgeo.symbolic.definition import define_potential
-from symgeo.symbolic.general import Unspecified
-from symgeo.symbolic.manifold import Manifold
-from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.statements import Statements
+from symgeo.symbolic.geometry.general import Unspecified
+from symgeo.symbolic.geometry.manifold import Manifold
+from symgeo.symbolic.geometry.potential import Potential
+from symgeo.symbolic.geometry.statements import Statements
+from symgeo.symbolic.reading.declarations import Conditions, Expression, Names, Parameters
+from symgeo.symbolic.reading.definition import define_potential
 
 
 class Geometry(Statements):

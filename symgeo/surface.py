@@ -13,10 +13,10 @@ import sympy as sp
 from symgeo.codegen import cache
 from symgeo.codegen.driver import surface_source
 from symgeo.errors import FormulaError
-from symgeo.symbolic import sampling
-from symgeo.symbolic.declarations import Conditions, Expression, Names, Scope
-from symgeo.symbolic.definition import settle
-from symgeo.symbolic.printing import Typeset, latex, text
+from symgeo.symbolic.domains import sampling
+from symgeo.symbolic.printing.notation import Typeset, latex, text
+from symgeo.symbolic.reading.declarations import Conditions, Expression, Names, Scope
+from symgeo.symbolic.reading.definition import settle
 
 _SEEDS = 96
 

@@ -6,7 +6,7 @@ import sympy as sp
 from einsteinpy.symbolic import ChristoffelSymbols, MetricTensor, RiemannCurvatureTensor
 
 import symgeo as sg
-from symgeo.symbolic.reader import read_text
+from symgeo.symbolic.reading.reader import read_text
 from tests.oracle import CASES, COUPLED, geometry
 
 CONJUGATES = {

@@ -5,7 +5,7 @@ from sympy import oo
 
 import symgeo as sg
 from symgeo import family as family_module
-from symgeo.symbolic.integration import Integral
+from symgeo.symbolic.algebra.integration import Integral
 
 # Each row: the arguments, a point of the domain, and a point just outside it.
 FAMILIES = {

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import symgeo as sg
-from symgeo.symbolic.printing import latex, text
-from symgeo.symbolic.reader import read_text
+from symgeo.symbolic.printing.notation import latex, text
+from symgeo.symbolic.reading.reader import read_text
 
 x, y = sp.symbols("x y", real=True)
 SYMBOLS = {"x": x, "y": y}

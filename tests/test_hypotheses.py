@@ -16,7 +16,7 @@ from symgeo.proofs.convexity import by_conditions
 from symgeo.proofs.curvature import Rules
 from symgeo.proofs.quadratic_forms import by_pivots, by_structure, sum_of_squares
 from symgeo.proofs.verdicts import computed
-from symgeo.symbolic import definition
+from symgeo.symbolic.reading import definition
 from symgeo.syntax.parser import parse_expression
 from symgeo.syntax.tree import names_of
 

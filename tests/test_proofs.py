@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 
 import symgeo as sg
 from symgeo.proofs import bregman_limit, connections, duality
-from symgeo.proofs.arguments import conclude
 from symgeo.proofs.bregman_limit import limit_at_zero
+from symgeo.proofs.reasoning import conclude
 from symgeo.proofs.verdicts import Prose
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.jets import ALPHA, Jets, jet
+from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.geometry.jets import ALPHA, Jets, jet
 from tests.oracle import COUPLED
 from tests.test_formulas import trees, x, y
 

@@ -4,7 +4,7 @@ import pytest
 import sympy as sp
 
 import symgeo as sg
-from symgeo.symbolic import conjugate
+from symgeo.symbolic.geometry import conjugate
 from tests.oracle import COUPLED
 
 GEOMETRIES = {

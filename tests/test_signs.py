@@ -3,10 +3,10 @@
 import pytest
 import sympy as sp
 
-from symgeo.symbolic.bounds import bounds_of
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.reader import read_text
-from symgeo.symbolic.vectors import LENGTH, Entry
+from symgeo.symbolic.algebra.vectors import LENGTH, Entry
+from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.domains.elementary_bounds import bounds_of
+from symgeo.symbolic.reading.reader import read_text
 
 SYMBOLS = {name: sp.Symbol(name, real=True) for name in "xyar"}
 SYMBOLS |= {"theta": Entry("theta", real=True), "d": LENGTH}

@@ -18,7 +18,7 @@ from symgeo.analysis.pca import PCA, FittedFlat
 from symgeo.errors import ModelFileError
 from symgeo.files import StrPath, write_text
 from symgeo.geometry import Geometry
-from symgeo.symbolic.serialization import from_data, to_data
+from symgeo.symbolic.reading.serialization import from_data, to_data
 
 FORMAT, VERSION = "symgeo model", 2
 

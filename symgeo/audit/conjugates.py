@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from symgeo.audit.balls import NotReal, NoValue, Singular, differ, midpoint, precision
-from symgeo.audit.definitions import PrimalChart, Vector, WrittenPotential
 from symgeo.audit.dual_numbers import scalar
 from symgeo.audit.evaluation import LENGTH, entries
+from symgeo.audit.local_geometry import PrimalChart, Vector, WrittenPotential
 from symgeo.audit.points import Walk
 from symgeo.audit.region import Point, Region
 from symgeo.syntax.tree import Node

@@ -11,11 +11,11 @@ from typing import Literal
 from flint import fmpq
 
 from symgeo.audit.balls import NoValue, precision, sign
+from symgeo.audit.counterexamples import MOST_SUSPECTS, Failure, Findings
 from symgeo.audit.definiteness import roundings, weak_direction
-from symgeo.audit.definitions import Vector, solve
 from symgeo.audit.dual_numbers import Dual, Real, dot, moving_on_axes, scalar, slope_of
 from symgeo.audit.evaluation import Value
-from symgeo.audit.hypotheses import MOST_SUSPECTS, Failure, Findings
+from symgeo.audit.local_geometry import Vector, solve
 from symgeo.audit.points import sample
 from symgeo.audit.region import Point, Region
 from symgeo.syntax.tree import Node

@@ -11,7 +11,7 @@ from flint import arb, fmpq
 
 from symgeo.audit.balls import ONE, ZERO, NoValue, rational, sign
 from symgeo.audit.dual_numbers import Real, add, power, scalar
-from symgeo.audit.functions import apply, extreme, polygamma, real_power
+from symgeo.audit.elementary_functions import apply, extreme, polygamma, real_power
 from symgeo.syntax import tree
 from symgeo.syntax.tree import Name, Node, Number, Operation
 

@@ -10,8 +10,8 @@ import sympy as sp
 
 from symgeo.errors import TooLongError
 from symgeo.geometry import Geometry
-from symgeo.symbolic.printing import latex, text
-from symgeo.symbolic.tensors import Tensor
+from symgeo.symbolic.geometry.tensors import Tensor
+from symgeo.symbolic.printing.notation import latex, text
 
 # The attribute, its heading, and its name as text and in LaTeX.
 _PARTS = (

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 import symgeo as sg
 from symgeo.files import atomic
-from symgeo.symbolic.printing import text
+from symgeo.symbolic.printing.notation import text
 
 
 def run(folder: Path) -> None:

@@ -97,8 +97,6 @@ def _generator_digest() -> str:
     package = Path(errors.__file__).parent
     layers = "syntax", "audit", "symbolic", "proofs", "codegen"
     folders = *(package / layer for layer in layers), TEMPLATES
-    files = [
-        package / "__init__.py",
-        *(f for folder in folders for f in sorted(folder.glob("*.*"))),
-    ]
+    found = (file for folder in folders for file in sorted(folder.rglob("*.*")))
+    files = [package / "__init__.py", *(f for f in found if f.parent.name != "__pycache__")]
     return sympy.__version__ + hashlib.sha256(b"".join(f.read_bytes() for f in files)).hexdigest()

@@ -10,9 +10,9 @@ from typing import Any
 import mpmath
 import sympy as sp
 
-from symgeo.symbolic import sampling
-from symgeo.symbolic.evaluation import UNDEFINED, Evaluator, Point, entries
-from symgeo.symbolic.potential import Potential
+from symgeo.symbolic.algebra.approximation import UNDEFINED, Evaluator, Point, entries
+from symgeo.symbolic.domains import sampling
+from symgeo.symbolic.geometry.potential import Potential
 
 _TOLERANCE = 1e-12
 _SMALL = sp.Rational(1, 10**9)

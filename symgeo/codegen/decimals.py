@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 import sympy as sp
 
-from symgeo.symbolic.algebra import HYPERBOLIC, THROUGH_LOG
-from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.vectors import LENGTH, Total
+from symgeo.symbolic.algebra.simplifier import HYPERBOLIC, THROUGH_LOG
+from symgeo.symbolic.algebra.vectors import LENGTH, Total
+from symgeo.symbolic.geometry.potential import Potential
 
 _FUNCTIONS = {sp.exp: "np.exp", sp.log: "_decimal_log", sp.Abs: "abs", Total: "sum"}
 _CONSTANT_DIGITS = 40  # Of a constant such as π. No cancellation depends on its last digits.

@@ -7,10 +7,10 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from symgeo.symbolic.manifold import Manifold
-from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.printing import inequality, text
-from symgeo.symbolic.stand_ins import reveal
+from symgeo.symbolic.algebra.stand_ins import reveal
+from symgeo.symbolic.geometry.manifold import Manifold
+from symgeo.symbolic.geometry.potential import Potential
+from symgeo.symbolic.printing.notation import inequality, text
 
 _ENTRIES_SHOWN = 12
 

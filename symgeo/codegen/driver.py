@@ -22,14 +22,14 @@ from symgeo.codegen.rendering import render
 from symgeo.codegen.shapes import shape_of
 from symgeo.codegen.stitching import public_names, stitch
 from symgeo.proofs.soundness import Ceiling, require_sound
-from symgeo.symbolic.conjugate import conjugate_by_structure
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.limits import or_refuse
-from symgeo.symbolic.manifold import Manifold
-from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.rolling import rolled
-from symgeo.symbolic.sign_sets import NEGATIVE, POSITIVE
-from symgeo.symbolic.vectors import Entry
+from symgeo.symbolic.algebra.sign_sets import NEGATIVE, POSITIVE
+from symgeo.symbolic.algebra.vectors import Entry
+from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.geometry.conjugate import conjugate_by_structure
+from symgeo.symbolic.geometry.manifold import Manifold
+from symgeo.symbolic.geometry.potential import Potential
+from symgeo.symbolic.geometry.rolling import rolled
+from symgeo.symbolic.time_limits import or_refuse
 
 _COMPILED = ("inside", "value", "extended", "map", "divergence", "close_divergence")
 _KERNELS = (*_COMPILED, "local", "barrier", "connection", "guess")

@@ -11,7 +11,7 @@ import sympy as sp
 from symgeo.codegen.kernels import Kernel
 from symgeo.codegen.lowering import Lowering
 from symgeo.codegen.statements import Program, Statement, Value
-from symgeo.symbolic.vectors import LENGTH, Entry, varies
+from symgeo.symbolic.algebra.vectors import LENGTH, Entry, varies
 
 
 @dataclass

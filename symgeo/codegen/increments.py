@@ -13,10 +13,10 @@ import sympy as sp
 
 from symgeo.codegen.nodes import Less, call, group
 from symgeo.codegen.stability import Stabiliser, Term
-from symgeo.symbolic.algebra import HYPERBOLIC
-from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.traversal import contains
-from symgeo.symbolic.vectors import Total, Vector, total
+from symgeo.symbolic.algebra.simplifier import HYPERBOLIC
+from symgeo.symbolic.algebra.traversal import contains
+from symgeo.symbolic.algebra.vectors import Total, Vector, total
+from symgeo.symbolic.geometry.potential import Potential
 
 # Gauss-Legendre on [0, 1], for the functions that have no rule of their own.
 _GAUSS = (

@@ -15,13 +15,13 @@ from symgeo.codegen.products import pooled
 from symgeo.codegen.rounding import magnitude
 from symgeo.codegen.shapes import corner_of
 from symgeo.codegen.stability import Stabiliser
-from symgeo.symbolic.charts import Chart
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.rewriting import distribute, rebuild
-from symgeo.symbolic.structure import Structure, derive_structure
-from symgeo.symbolic.traversal import contains, substitution
-from symgeo.symbolic.vectors import Vector, varies
+from symgeo.symbolic.algebra.rewriting import distribute, rebuild
+from symgeo.symbolic.algebra.traversal import contains, substitution
+from symgeo.symbolic.algebra.vectors import Vector, varies
+from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.geometry.potential import Potential
+from symgeo.symbolic.geometry.potential_jets import Chart
+from symgeo.symbolic.geometry.structure import Structure, derive_structure
 
 Kind = Literal["scalar", "test", "vector", "vectors", "scalars"]
 

@@ -9,11 +9,11 @@ import sympy as sp
 
 from symgeo.codegen.nodes import Call, Group, Test, call, group
 from symgeo.errors import InputError
-from symgeo.symbolic.algebra import HYPERBOLIC, THROUGH_LOG
-from symgeo.symbolic.evaluation import evaluate
-from symgeo.symbolic.printing import text
-from symgeo.symbolic.rewriting import rebuild
-from symgeo.symbolic.vectors import Reduction, varies
+from symgeo.symbolic.algebra.approximation import evaluate
+from symgeo.symbolic.algebra.rewriting import rebuild
+from symgeo.symbolic.algebra.simplifier import HYPERBOLIC, THROUGH_LOG
+from symgeo.symbolic.algebra.vectors import Reduction, varies
+from symgeo.symbolic.printing.notation import text
 
 _FUNCTIONS = {"exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "erf", "erfc", "loggamma"}
 

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 import sympy as sp
 
-from symgeo.symbolic.vectors import Reduction
+from symgeo.symbolic.algebra.vectors import Reduction
 
 
 class Inert(sp.Function):

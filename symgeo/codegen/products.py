@@ -12,7 +12,7 @@ from collections import defaultdict
 import sympy as sp
 
 from symgeo.codegen.nodes import Product, call
-from symgeo.symbolic.vectors import Space, Total
+from symgeo.symbolic.algebra.vectors import Space, Total
 
 _MOST_FACTORS = 1000
 

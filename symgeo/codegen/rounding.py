@@ -5,7 +5,7 @@ from functools import lru_cache
 import sympy as sp
 
 from symgeo.codegen.nodes import Call, Group, Peak, Product, call, group
-from symgeo.symbolic.vectors import Total, total
+from symgeo.symbolic.algebra.vectors import Total, total
 
 
 def _size(expr: sp.Expr) -> sp.Expr:

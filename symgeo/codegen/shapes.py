@@ -6,8 +6,8 @@ from typing import Literal
 
 import sympy as sp
 
-from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.vectors import total
+from symgeo.symbolic.algebra.vectors import total
+from symgeo.symbolic.geometry.potential import Potential
 
 Shape = Literal["space", "orthant", "simplex", "other"]
 

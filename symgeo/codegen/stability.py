@@ -13,12 +13,12 @@ from typing import NamedTuple
 import sympy as sp
 
 from symgeo.codegen.nodes import Less, Peak, call, fold, group
-from symgeo.symbolic.algebra import HYPERBOLIC
-from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.rewriting import rebuild
-from symgeo.symbolic.sign_sets import NONNEGATIVE
-from symgeo.symbolic.traversal import contains
-from symgeo.symbolic.vectors import Total, total
+from symgeo.symbolic.algebra.rewriting import rebuild
+from symgeo.symbolic.algebra.sign_sets import NONNEGATIVE
+from symgeo.symbolic.algebra.simplifier import HYPERBOLIC
+from symgeo.symbolic.algebra.traversal import contains
+from symgeo.symbolic.algebra.vectors import Total, total
+from symgeo.symbolic.geometry.potential import Potential
 
 
 class Term(NamedTuple):

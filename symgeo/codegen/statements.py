@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symgeo.codegen.nodes import Call, Every, Group, Less, Peak, Product, Test
-from symgeo.symbolic.vectors import Reduction, Total, varies
+from symgeo.symbolic.algebra.vectors import Reduction, Total, varies
 
 _WIDTH = 72
 _MOST_TERMS = 6

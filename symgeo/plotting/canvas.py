@@ -14,7 +14,7 @@ from symgeo.analysis.columns import Parts, composition_chart
 from symgeo.errors import InputError
 from symgeo.geometry import Geometry
 from symgeo.plotting import style
-from symgeo.symbolic.printing import latex
+from symgeo.symbolic.printing.notation import latex
 
 Space = Literal["theta", "eta", "both", "ternary"]
 

@@ -11,6 +11,7 @@ from functools import partial
 import sympy as sp
 
 from symgeo.audit.balls import NoValue, differ, precision
+from symgeo.audit.counterexamples import Failure
 from symgeo.audit.divergences import (
     Connection,
     Diagonal,
@@ -20,9 +21,8 @@ from symgeo.audit.divergences import (
 )
 from symgeo.audit.dual_numbers import Real, scalar
 from symgeo.audit.evaluation import Evaluator
-from symgeo.audit.hypotheses import Failure
-from symgeo.proofs.arguments import Identity, conclude
 from symgeo.proofs.quadratic_forms import by_pivots
+from symgeo.proofs.reasoning import Identity, conclude
 from symgeo.proofs.second_opinion import (
     agreement,
     exact_value,
@@ -32,9 +32,9 @@ from symgeo.proofs.second_opinion import (
 )
 from symgeo.proofs.suite import check_names
 from symgeo.proofs.verdicts import Prose, Report, Step, Verdict, computed, noted
-from symgeo.symbolic.contrast import AffineConnection, Contrast
-from symgeo.symbolic.limits import own_limit, within_limit
-from symgeo.symbolic.transcription import Transcriber
+from symgeo.symbolic.domains.transcription import Transcriber
+from symgeo.symbolic.geometry.contrast import AffineConnection, Contrast
+from symgeo.symbolic.time_limits import own_limit, within_limit
 
 NAMES = ("divergence", "dual_connections", "curvature", "dual_curvature", "levi_civita_curvature")
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symgeo.audit.limits import audit_limit
-from symgeo.proofs.arguments import Identity, conclude
+from symgeo.audit.small_alpha import audit_limit
+from symgeo.proofs.reasoning import Identity, conclude
 from symgeo.proofs.second_opinion import agreement, overruled, shown_point
 from symgeo.proofs.verdicts import Prose, Verdict, argued, computed
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.limits import own_limit, remembered_search
-from symgeo.symbolic.potential import Potential, log_pairing
-from symgeo.symbolic.series import Expansion, NoSeries
+from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.domains.series import Expansion, NoSeries
+from symgeo.symbolic.geometry.potential import Potential, log_pairing
+from symgeo.symbolic.time_limits import own_limit, remembered_search
 
 STATEMENT = Prose("As α → 0, the divergence tends to the Bregman divergence of the limit of φ.")
 

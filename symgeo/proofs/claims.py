@@ -15,14 +15,14 @@ from symgeo.errors import FormulaError, InputError
 from symgeo.proofs.equality import Outcome, by_rules, by_sympy, where_real
 from symgeo.proofs.second_opinion import agreement, overruled, shown_point
 from symgeo.proofs.verdicts import Prose, Step, Verdict, computed, noted
-from symgeo.symbolic.conditions import empty_domain, margins_of
-from symgeo.symbolic.declarations import Conditions, Parameters, Scope
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.limits import current_limit, or_refuse, own_limit, within_limit
-from symgeo.symbolic.printing import inequality
-from symgeo.symbolic.reader import Reading
-from symgeo.symbolic.stand_ins import reveal
-from symgeo.symbolic.tensors import Tensor
+from symgeo.symbolic.algebra.stand_ins import reveal
+from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.geometry.tensors import Tensor
+from symgeo.symbolic.printing.notation import inequality
+from symgeo.symbolic.reading.conditions import empty_domain, margins_of
+from symgeo.symbolic.reading.declarations import Conditions, Parameters, Scope
+from symgeo.symbolic.reading.reader import Reading
+from symgeo.symbolic.time_limits import current_limit, or_refuse, own_limit, within_limit
 
 # The points for a claim of ordinary size. A long one, such as a tensor, gets fewer.
 _POINTS_TO_CHECK, _POINTS_TO_SEARCH, _LEAST_POINTS, _ORDINARY_NODES = 90, 400, 12, 100

@@ -16,13 +16,13 @@ from symgeo.errors import TooLongError
 from symgeo.proofs.curvature import PROPORTION, Concave, Rules, added
 from symgeo.proofs.quadratic_forms import rank
 from symgeo.proofs.verdicts import Step, argued, computed
-from symgeo.symbolic import sampling
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.evaluation import UNDEFINED, Evaluator, entries
-from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.sign_sets import NONPOSITIVE
-from symgeo.symbolic.traversal import symbols_of
-from symgeo.symbolic.vectors import Space, Total, derivative_by, partials, total, varies
+from symgeo.symbolic.algebra.approximation import UNDEFINED, Evaluator, entries
+from symgeo.symbolic.algebra.sign_sets import NONPOSITIVE
+from symgeo.symbolic.algebra.traversal import symbols_of
+from symgeo.symbolic.algebra.vectors import Space, Total, derivative_by, partials, total, varies
+from symgeo.symbolic.domains import sampling
+from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.geometry.potential import Potential
 
 _TERMS_SHOWN = 8
 _POINTS_FOR_A_BOUND = 40

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symgeo.proofs.arguments import Identity, Line
+from symgeo.proofs.reasoning import Identity, Line
 from symgeo.proofs.verdicts import Prose, argued, computed
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.jets import LETTERS, Field, Jets, along, combine, jet
+from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.geometry.jets import LETTERS, Field, Jets, along, combine, jet
 
 _SLICE = argued(
     "the directions i, j, k, l span a slice, on which the divergence is that of the restricted "

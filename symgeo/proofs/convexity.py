@@ -16,12 +16,12 @@ from symgeo.errors import TooLongError
 from symgeo.proofs.curvature import Rules
 from symgeo.proofs.determinants import positive_matrix
 from symgeo.proofs.verdicts import Step, argued, computed
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.needs import denominators_of, natural_conditions
-from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.sign_sets import NEGATIVE, POSITIVE
-from symgeo.symbolic.traversal import symbols_of
-from symgeo.symbolic.vectors import Space, derivative_by, partials
+from symgeo.symbolic.algebra.sign_sets import NEGATIVE, POSITIVE
+from symgeo.symbolic.algebra.traversal import symbols_of
+from symgeo.symbolic.algebra.vectors import Space, derivative_by, partials
+from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.domains.needs import denominators_of, natural_conditions
+from symgeo.symbolic.geometry.potential import Potential
 
 _MOST_DIVISORS = 4
 _CONDITIONS_SHOWN = 8

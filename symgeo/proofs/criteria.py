@@ -13,10 +13,10 @@ from symgeo.proofs.composition import by_composition
 from symgeo.proofs.convexity import by_conditions
 from symgeo.proofs.quadratic_forms import by_pivots, by_structure
 from symgeo.proofs.verdicts import Step, argued, computed
-from symgeo.symbolic.limits import own_limit, remembered_search
-from symgeo.symbolic.needs import natural_conditions
-from symgeo.symbolic.potential import Potential
-from symgeo.symbolic.vectors import LENGTH
+from symgeo.symbolic.algebra.vectors import LENGTH
+from symgeo.symbolic.domains.needs import natural_conditions
+from symgeo.symbolic.geometry.potential import Potential
+from symgeo.symbolic.time_limits import own_limit, remembered_search
 
 Proof = list[Step] | None
 Prover = Callable[[Potential], Proof]

@@ -15,12 +15,12 @@ import sympy as sp
 
 from symgeo.proofs.determinants import positive_matrix
 from symgeo.proofs.quadratic_forms import by_structure, is_semidefinite, sum_of_squares
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.rewriting import size, substitute
-from symgeo.symbolic.sign_sets import NEGATIVE, NONNEGATIVE, NONPOSITIVE
-from symgeo.symbolic.structure import low_rank_structure
-from symgeo.symbolic.traversal import symbols_of
-from symgeo.symbolic.vectors import Space, Total, derivative_by, partials, total, varies
+from symgeo.symbolic.algebra.rewriting import size, substitute
+from symgeo.symbolic.algebra.sign_sets import NEGATIVE, NONNEGATIVE, NONPOSITIVE
+from symgeo.symbolic.algebra.traversal import symbols_of
+from symgeo.symbolic.algebra.vectors import Space, Total, derivative_by, partials, total, varies
+from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.geometry.structure import low_rank_structure
 
 PROPORTION = sp.Symbol("<lambda>", real=True)
 """The common rate λ at which a direction changes the arguments of logarithms."""

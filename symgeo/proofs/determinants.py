@@ -6,9 +6,9 @@ import itertools
 
 import sympy as sp
 
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.traversal import symbols_of
-from symgeo.symbolic.vectors import Space
+from symgeo.symbolic.algebra.traversal import symbols_of
+from symgeo.symbolic.algebra.vectors import Space
+from symgeo.symbolic.domains.domain import Domain
 
 _LARGEST = 5
 _ORDERS_TRIED = 24

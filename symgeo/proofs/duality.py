@@ -12,12 +12,12 @@ from functools import cached_property
 
 import sympy as sp
 
-from symgeo.proofs.arguments import Identity, Line
+from symgeo.proofs.reasoning import Identity, Line
 from symgeo.proofs.verdicts import Prose, argued
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.needs import natural_conditions
-from symgeo.symbolic.potential import log_pairing
-from symgeo.symbolic.vectors import Entry, Space, total
+from symgeo.symbolic.algebra.vectors import Entry, Space, total
+from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.domains.needs import natural_conditions
+from symgeo.symbolic.geometry.potential import log_pairing
 
 _X, _V, _Y, _CURVE = (Entry(name, real=True) for name in ("X", "V", "y", "D2phi_V"))
 _POSITIVE = argued("g is positive definite on a convex domain, so D[P : Q] > 0 unless P = Q.")

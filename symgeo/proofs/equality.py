@@ -10,15 +10,15 @@ import sympy as sp
 from sympy.utilities.iterables import multiset_partitions
 
 from symgeo.proofs.verdicts import Step, computed, noted
-from symgeo.symbolic.conditions import CORNERS, branches, resolve_corners
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.needs import Need
-from symgeo.symbolic.reader import Reading
-from symgeo.symbolic.rewriting import size
-from symgeo.symbolic.stand_ins import reveal
-from symgeo.symbolic.traversal import contains
-from symgeo.symbolic.trigonometry import TRIGONOMETRIC, in_sines_and_cosines
-from symgeo.symbolic.vectors import LENGTH, Entry, Total, spell_out, varies
+from symgeo.symbolic.algebra.rewriting import size
+from symgeo.symbolic.algebra.stand_ins import reveal
+from symgeo.symbolic.algebra.traversal import contains
+from symgeo.symbolic.algebra.vectors import LENGTH, Entry, Total, spell_out, varies
+from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.domains.needs import Need
+from symgeo.symbolic.domains.trigonometry import TRIGONOMETRIC, in_sines_and_cosines
+from symgeo.symbolic.reading.conditions import CORNERS, branches, resolve_corners
+from symgeo.symbolic.reading.reader import Reading
 
 _MOST_INDICES = 6
 _MOST_CORNERS = 4

@@ -11,18 +11,18 @@ from typing import NamedTuple
 import sympy as sp
 
 from symgeo.audit.balls import ONE, NoValue, differ, precision
-from symgeo.audit.definitions import PrimalChart, WrittenPotential
 from symgeo.audit.dual_numbers import Real, scalar
 from symgeo.audit.evaluation import Evaluator
-from symgeo.audit.families import Member, WrittenFamily
+from symgeo.audit.family_integrals import Member, WrittenFamily
+from symgeo.audit.local_geometry import PrimalChart, WrittenPotential
 from symgeo.audit.region import Point
-from symgeo.proofs.arguments import Identity, Line, conclude
+from symgeo.proofs.reasoning import Identity, Line, conclude
 from symgeo.proofs.second_opinion import agreement, overruled, shown_point
 from symgeo.proofs.suite import check_names
 from symgeo.proofs.verdicts import Prose, Report, Verdict, argued, computed, noted
-from symgeo.symbolic.limits import own_limit, within_limit
-from symgeo.symbolic.potential import Potential, primed_symbols
-from symgeo.symbolic.transcription import Transcriber
+from symgeo.symbolic.domains.transcription import Transcriber
+from symgeo.symbolic.geometry.potential import Potential, primed_symbols
+from symgeo.symbolic.time_limits import own_limit, within_limit
 
 _STATEMENTS = {
     "normalised": Prose("The density is positive, and has total mass 1."),

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symgeo.audit.definitions import WrittenPotential
-from symgeo.audit.hypotheses import (
+from symgeo.audit.counterexamples import (
     CHECK,
     SEARCH,
     Effort,
@@ -20,6 +19,7 @@ from symgeo.audit.hypotheses import (
     audit_convexity,
     audit_regularity,
 )
+from symgeo.audit.local_geometry import WrittenPotential
 from symgeo.proofs import criteria
 from symgeo.proofs.second_opinion import (
     agreement,
@@ -29,10 +29,10 @@ from symgeo.proofs.second_opinion import (
     shown_point,
 )
 from symgeo.proofs.verdicts import Prose, Step, Verdict, argued, computed, noted
-from symgeo.symbolic.limits import sharing
-from symgeo.symbolic.manifold import Manifold
-from symgeo.symbolic.potential import Potential, components, primed_symbols
-from symgeo.symbolic.vectors import Entry
+from symgeo.symbolic.algebra.vectors import Entry
+from symgeo.symbolic.geometry.manifold import Manifold
+from symgeo.symbolic.geometry.potential import Potential, components, primed_symbols
+from symgeo.symbolic.time_limits import sharing
 
 
 class Refutation(NamedTuple):

@@ -18,14 +18,14 @@ import sympy as sp
 from symgeo.audit import evaluation
 from symgeo.audit.balls import ONE, NoValue, precision, rational
 from symgeo.audit.conjugates import WrittenConjugate, audit_conjugate, audit_domain
-from symgeo.audit.definitions import Chart
 from symgeo.audit.dual_numbers import Real, dot
+from symgeo.audit.local_geometry import Chart
 from symgeo.audit.region import Point, Region
 from symgeo.proofs.scenes import Scene, scenes_of
-from symgeo.symbolic.statements import Statements
-from symgeo.symbolic.tensors import Index
-from symgeo.symbolic.transcription import Transcriber, as_variable
-from symgeo.symbolic.vectors import Entry
+from symgeo.symbolic.algebra.vectors import Entry
+from symgeo.symbolic.domains.transcription import Transcriber, as_variable
+from symgeo.symbolic.geometry.statements import Statements
+from symgeo.symbolic.geometry.tensors import Index
 from symgeo.syntax.tree import ENTRY, Inequality, Name, Number, Operation
 
 # Every component is compared up to this number, which is that of R at d = 3. Past it, a sample is.

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import sympy as sp
 
 from symgeo.proofs.verdicts import Step, argued, computed
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.linear import Rows, pivots
-from symgeo.symbolic.structure import Structure
+from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.domains.linear_systems import Rows, pivots
+from symgeo.symbolic.geometry.structure import Structure
 
 Row = dict[sp.Symbol, sp.Expr]
 """A linear form, as those of its coefficients that are not zero."""

@@ -13,15 +13,15 @@ from sympy.core.function import AppliedUndef
 
 from symgeo.audit import evaluation
 from symgeo.audit.balls import NotReal, NoValue, differ, rational
-from symgeo.audit.definitions import Chart, PrimalChart, WrittenPotential
 from symgeo.audit.dual_numbers import Real, scalar
 from symgeo.audit.evaluation import Evaluator, Value, entries
+from symgeo.audit.local_geometry import Chart, PrimalChart, WrittenPotential
 from symgeo.audit.region import Point
 from symgeo.errors import HypothesisError
-from symgeo.symbolic.manifold import Manifold
-from symgeo.symbolic.transcription import Transcriber
-from symgeo.symbolic.traversal import contains
-from symgeo.symbolic.vectors import LENGTH, Entry
+from symgeo.symbolic.algebra.traversal import contains
+from symgeo.symbolic.algebra.vectors import LENGTH, Entry
+from symgeo.symbolic.domains.transcription import Transcriber
+from symgeo.symbolic.geometry.manifold import Manifold
 
 _POINTS_WALKED = 15
 _INTEGERS = frozenset({LENGTH.name})

@@ -12,10 +12,10 @@ from symgeo.audit import evaluation
 from symgeo.audit.region import Point
 from symgeo.errors import SoundnessWarning
 from symgeo.proofs.verdicts import Prose, Step, noted, observed
-from symgeo.symbolic.domain import Domain
-from symgeo.symbolic.limits import own_limit, within_limit
-from symgeo.symbolic.stand_ins import reveal
-from symgeo.symbolic.vectors import LENGTH, Entry, spell_out
+from symgeo.symbolic.algebra.stand_ins import reveal
+from symgeo.symbolic.algebra.vectors import LENGTH, Entry, spell_out
+from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.time_limits import own_limit, within_limit
 
 # Exact powers of longer rationals could take sympy any time.
 _LONGEST_EXACT_VALUE = 1000

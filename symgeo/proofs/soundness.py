@@ -5,12 +5,12 @@ from __future__ import annotations
 import bisect
 from typing import NamedTuple
 
-from symgeo.audit.hypotheses import CHECK
+from symgeo.audit.counterexamples import CHECK
 from symgeo.audit.points import SHORT_LENGTHS
 from symgeo.errors import HypothesisError
 from symgeo.proofs.hypotheses import HYPOTHESES, decide_all
 from symgeo.proofs.verdicts import Prose
-from symgeo.symbolic.manifold import Manifold
+from symgeo.symbolic.geometry.manifold import Manifold
 
 
 class Ceiling(NamedTuple):

@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 from symgeo.errors import InputError
 from symgeo.proofs import bregman_limit, connections, duality, hypotheses
-from symgeo.proofs.arguments import Line, conclude
 from symgeo.proofs.hypotheses import HYPOTHESES
 from symgeo.proofs.public_objects import first_mismatch
+from symgeo.proofs.reasoning import Line, conclude
 from symgeo.proofs.second_opinion import overruled, shown_point
 from symgeo.proofs.verdicts import Prose, Report, Step, Verdict, argued, computed, noted, observed
-from symgeo.symbolic.conjugate import dual_space
-from symgeo.symbolic.jets import ALPHA, jets_for
-from symgeo.symbolic.limits import own_limit, within_limit
-from symgeo.symbolic.statements import Statements
+from symgeo.symbolic.geometry.conjugate import dual_space
+from symgeo.symbolic.geometry.jets import ALPHA, jets_for
+from symgeo.symbolic.geometry.statements import Statements
+from symgeo.symbolic.time_limits import own_limit, within_limit
 
 # g and the connections in θ exist without η, and what holds at each point needs no convex domain.
 _IN_THETA = ("concavity",)

@@ -9,8 +9,9 @@ from typing import Any, Literal, Self
 
 import sympy as sp
 
-from symgeo.symbolic.printing import latex, latex_prose, text
-from symgeo.symbolic.stand_ins import reveal
+from symgeo.symbolic.algebra.stand_ins import reveal
+from symgeo.symbolic.printing.notation import latex, text
+from symgeo.symbolic.printing.prose import latex_prose
 
 Status = Literal["proved", "refuted", "undecided"]
 Kind = Literal["computed", "standard argument", "evidence", "note"]

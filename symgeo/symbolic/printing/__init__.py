@@ -1,0 +1,5 @@
+"""Text and LaTeX.
+
+`notation` writes expressions, as text that can be read back and as LaTeX. `prose` writes the
+sentences around them.
+"""
