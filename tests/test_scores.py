@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist
 
 import symgeo as sg
 from symgeo.cli import fitting
-from symgeo.cli.tables import Table
+from symgeo.tables import Table
 
 FIRMS = sg.datasets.grunfeld()
 NEGATIVE = sg.Geometry("log(2 - x) + log(y + 1) + log(z)", "x y z", alpha=0)

@@ -12,7 +12,7 @@ import pytest
 
 import symgeo as sg
 from symgeo.cli import main
-from symgeo.cli.tables import Layout, Selection, SuspectTableError, numbers, read_table
+from symgeo.tables import Layout, Selection, SuspectTableError, numbers, read_table
 
 CLEAN = "site,sand,silt,clay\nÉa,1.5,2,3.25\nb,4,5.5,6\nc,7.5,1,9\nd,2,8.5,1\ne,3,3,4.5\n"
 VALUES = [[1.5, 2, 3.25], [4, 5.5, 6], [7.5, 1, 9], [2, 8.5, 1], [3, 3, 4.5]]

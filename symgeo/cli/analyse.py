@@ -10,10 +10,10 @@ from symgeo.cli.symbolic import Alpha, Coords, Domain, Parameters, read_geometry
 from symgeo.errors import DataError
 
 if TYPE_CHECKING:
-    from symgeo.cli.tables import SuspectTableError, Table
+    from symgeo.tables import SuspectTableError, Table
 
 TablePath = Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV, TSV or Excel file.")]
-Columns = Annotated[
+UsedColumns = Annotated[
     list[str] | None, typer.Option(help="The columns to use: names and ranges, as in Al:Zr,LOI.")
 ]
 Exclude = Annotated[
@@ -53,7 +53,7 @@ def pca(
     alpha: Alpha = None,
     domain: Domain = None,
     parameter: Parameters = None,
-    columns: Columns = None,
+    columns: UsedColumns = None,
     exclude: Exclude = None,
     drop_rows: DropRows = None,
     keep_rows: KeepRows = None,
@@ -79,7 +79,7 @@ def pca(
 
     outputs.require_free([output / name for name in outputs.PCA_FILES], force, table)
     from symgeo.cli import fitting
-    from symgeo.cli.tables import Layout, Selection, SuspectTableError, read_table
+    from symgeo.tables import Layout, Selection, SuspectTableError, read_table
 
     chosen = read_geometry(geometry, coords, alpha, domain, parameter)
     model = fitting.estimator(
@@ -125,7 +125,7 @@ def transform(
     outputs.require_free([output], force, table, model)
     from symgeo.analysis.storage import load
     from symgeo.cli import fitting
-    from symgeo.cli.tables import Layout, Selection, SuspectTableError, read_table
+    from symgeo.tables import Layout, Selection, SuspectTableError, read_table
 
     fitted = load(model)
     names = list(fitted._columns.names or ()) or None
@@ -155,7 +155,7 @@ def _with_command(
     error: "SuspectTableError", context: typer.Context, needs: dict[str, str]
 ) -> DataError:
     """The error, ending with a command to paste. `needs` has more options, and what each does."""
-    from symgeo.cli.tables.command import command_line
+    from symgeo.cli.command_line import command_line
 
     effects = " and ".join(["leaves them out", *needs.values()])
     command = command_line(context.obj or sys.argv[1:], [*error.options, *needs])

@@ -21,9 +21,9 @@ from symgeo.analysis.pca import PCA
 from symgeo.analysis.selection import fits_by_k, tabulate
 from symgeo.analysis.storage import to_json
 from symgeo.cli import outputs, report
-from symgeo.cli.tables import Table
 from symgeo.errors import DataError, InputError
 from symgeo.geometry import Geometry
+from symgeo.tables import Table
 
 _AS_OPTIONS = {
     'zeros="replace"': "--zeros replace",

@@ -20,7 +20,7 @@ from symgeo.analysis.compositional import CompositionalPCA
 from symgeo.analysis.outliers import columns_to_blame, remoteness
 from symgeo.analysis.pca import PCA
 from symgeo.analysis.separation import rank_correlations
-from symgeo.cli.tables import Table
+from symgeo.tables import Table
 
 _WORST_ROWS, _LISTED_COLUMNS = 10, 40
 # A figure of 7 inches then has a pixel or more for each of the page's 800.

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
-from symgeo.analysis.blocks import Array
-from symgeo.cli.tables import names
-from symgeo.cli.tables.block import Block
-from symgeo.cli.tables.screening import chance
+from symgeo.tables import names
+from symgeo.tables.number_block import NumberBlock
+from symgeo.tables.numbers import Array
+from symgeo.tables.screening import chance
 
 # A sum that holds in so many rows is no accident.
 _ROWS_SAMPLED = 200
@@ -27,7 +28,7 @@ _SPREAD_OF_A_WHOLE = 0.5
 _MOST_BESIDE = 50
 
 
-def totals(block: Block) -> dict[int, str]:
+def totals(block: NumberBlock) -> dict[int, str]:
     """Columns that equal the sum of all the others, or of at least two next to them."""
     values = block.values[:_ROWS_SAMPLED]
     width = values.shape[1]
@@ -38,8 +39,8 @@ def totals(block: Block) -> dict[int, str]:
     levels, means, places = sums.mean(axis=0), values.mean(axis=0), np.arange(width)
     starts, stops = _nearest(levels, levels[:-1] - means), _nearest(levels, levels[1:] + means)
 
-    def equals(total: Array) -> Array:
-        return (np.abs(total - values) <= _TOTAL_TOLERANCE * np.abs(values)).all(axis=0)
+    def equals(total: Array) -> NDArray[np.bool_]:
+        return np.asarray((np.abs(total - values) <= _TOTAL_TOLERANCE * np.abs(values)).all(axis=0))
 
     is_total = (
         equals(sums[:, -1:] - values)
@@ -55,7 +56,7 @@ def totals(block: Block) -> dict[int, str]:
     return dict.fromkeys(found, "the total of other columns")
 
 
-def beside_a_whole(block: Block) -> dict[int, str]:
+def beside_a_whole(block: NumberBlock) -> dict[int, str]:
     """What is not of one composition, if some columns add up to 1, 100 or the like."""
     values = block.values[:_ROWS_SAMPLED]
     width = values.shape[1]
@@ -118,7 +119,7 @@ def _make_up(parts: Array, whole: int) -> bool:
     return bool(misses.std() <= _SPREAD_OF_A_WHOLE * np.sqrt(variance))
 
 
-def _closes(totals: Array, whole: int) -> Array:
+def _closes(totals: Array, whole: int) -> NDArray[np.bool_]:
     return (np.abs(totals / whole - 1) <= _WHOLE_TOLERANCE).mean(axis=0) >= _SHARE_THAT_CLOSES
 
 
@@ -133,7 +134,7 @@ def _running_sums(values: Array) -> Array:
     return np.column_stack([np.zeros(len(values)), np.cumsum(values, axis=1)])
 
 
-def _nearest(levels: Array, targets: Array) -> Array:
+def _nearest(levels: Array, targets: Array) -> NDArray[np.intp]:
     """For each target, the place of the level that is nearest to it."""
     order = np.argsort(levels, kind="stable")
     midpoints = (levels[order[1:]] + levels[order[:-1]]) / 2

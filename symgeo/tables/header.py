@@ -6,10 +6,10 @@ import itertools
 from collections import Counter
 from typing import NamedTuple
 
-from symgeo.cli.tables import names
-from symgeo.cli.tables.lines import Line, Source, StoredText
-from symgeo.cli.tables.numbers import looks_numeric, stands_for_a_number
 from symgeo.errors import DataError
+from symgeo.tables import names
+from symgeo.tables.lines import Line, Source, StoredText
+from symgeo.tables.numbers import looks_numeric, stands_for_a_number
 
 # Enough rows, under any preamble, to show which columns hold numbers and how wide they are.
 _LINES_SAMPLED = 400

@@ -5,11 +5,10 @@ from __future__ import annotations
 import itertools
 from collections import defaultdict
 
-from symgeo.analysis.blocks import Array
-from symgeo.cli.tables.grid import Grid
-from symgeo.cli.tables.numbers import looks_numeric
-from symgeo.cli.tables.screening import Suspects
 from symgeo.errors import DataError
+from symgeo.tables.grid import Grid
+from symgeo.tables.numbers import Array, looks_numeric
+from symgeo.tables.screening import Suspects
 
 # Enough of a label to know its row by.
 _CHARACTERS_QUOTED = 40

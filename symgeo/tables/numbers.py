@@ -6,9 +6,11 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from symgeo.analysis.blocks import Array
 from symgeo.errors import DataError
+
+Array = NDArray[np.float64]
 
 _SPACING = str.maketrans(
     {"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "'": " ", "’": " "}

@@ -12,12 +12,13 @@ import re
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
-from symgeo.analysis.blocks import Array
-from symgeo.cli.tables import names
-from symgeo.cli.tables.block import Block
-from symgeo.cli.tables.screening import chance
-from symgeo.cli.tables.screening.sums import is_closed
+from symgeo.tables import names
+from symgeo.tables.number_block import NumberBlock
+from symgeo.tables.numbers import Array
+from symgeo.tables.screening import chance
+from symgeo.tables.screening.sums import is_closed
 
 # A pattern that fewer clean tables than this would show is not chance.
 _CHANCE = 0.005
@@ -50,7 +51,7 @@ _DATE = re.compile(
 _MONTH_OF_YEAR = re.compile(_YEAR + _MONTH)
 
 
-def columns(block: Block) -> dict[int, str]:
+def columns(block: NumberBlock) -> dict[int, str]:
     """The columns that say which sample a row is, and not how much it has of something."""
     values = block.values
     height, width = values.shape
@@ -80,7 +81,7 @@ def columns(block: Block) -> dict[int, str]:
     return reasons
 
 
-def samples(block: Block) -> dict[int, str]:
+def samples(block: NumberBlock) -> dict[int, str]:
     """In a turned table, the file's columns that number or date its rows."""
     if not block.grid.is_transposed_header:
         return {}
@@ -148,7 +149,9 @@ def _even_steps(series: Array, rivals: int) -> str | None:
     return None
 
 
-def _whole_among_decimals(block: Block, is_whole: Array, doubtful: list[int]) -> dict[int, str]:
+def _whole_among_decimals(
+    block: NumberBlock, is_whole: NDArray[np.bool_], doubtful: list[int]
+) -> dict[int, str]:
     decimals = block.values[:, ~is_whole]
     if decimals.shape[1] < max(len(doubtful), 2):
         return {}

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import bs4
 
-from symgeo.cli.tables.lines import Line, Source, cleaned
-from symgeo.cli.tables.numbers import looks_numeric
 from symgeo.errors import DataError
+from symgeo.tables.lines import Line, Source, cleaned
+from symgeo.tables.numbers import looks_numeric
 
 # Commas and spaces also occur inside numbers and names, so they count for less.
 _SEPARATOR_WEIGHTS = {",": 0.8, ";": 1.0, "\t": 1.0, "|": 1.0, " ": 0.5}

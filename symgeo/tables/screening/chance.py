@@ -11,7 +11,7 @@ import math
 import numpy as np
 from scipy import special
 
-from symgeo.analysis.blocks import Array
+from symgeo.tables.numbers import Array
 
 # Few columns have just the mean that favours a pattern, so far fewer tables are stopped than this.
 _RARE = 5e-4

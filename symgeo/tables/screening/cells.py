@@ -6,11 +6,12 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from symgeo.analysis.blocks import Array
-from symgeo.cli.tables import numbers
-from symgeo.cli.tables.block import Block
-from symgeo.cli.tables.lines import MaskedCell, StoredText
+from symgeo.tables import numbers
+from symgeo.tables.lines import MaskedCell, StoredText
+from symgeo.tables.number_block import NumberBlock
+from symgeo.tables.numbers import Array
 
 # A few cells of a column show what is wrong with it. The other rows are only listed.
 _CELLS_QUOTED = 3
@@ -26,7 +27,7 @@ class Faults(NamedTuple):
     columns: dict[int, str]
 
 
-def rows_without_numbers(block: Block) -> dict[int, str]:
+def rows_without_numbers(block: NumberBlock) -> dict[int, str]:
     """Units, footnotes and empty samples."""
     blank = np.isnan(block.values).all(axis=1)
     if blank.all() or len(block.columns) < 2:
@@ -38,14 +39,14 @@ def rows_without_numbers(block: Block) -> dict[int, str]:
     }
 
 
-def rows_of_zeros(block: Block) -> dict[int, str]:
+def rows_of_zeros(block: NumberBlock) -> dict[int, str]:
     """Samples in which nothing was found, which have no proportions."""
     if not block.compositional or len(block.columns) < 2:
         return {}
     return dict.fromkeys(np.flatnonzero(~block.values.any(axis=1)).tolist(), "every part is zero")
 
 
-def faults(block: Block, vouched_columns: set[int]) -> Faults:
+def faults(block: NumberBlock, vouched_columns: set[int]) -> Faults:
     """For the bad cells of a column, leave out the column or their rows, whichever loses less."""
     if not block.values.size:
         return Faults({}, {})
@@ -77,7 +78,7 @@ def faults(block: Block, vouched_columns: set[int]) -> Faults:
     return Faults(rows, columns)
 
 
-def _placeholders(values: Array) -> Array:
+def _placeholders(values: Array) -> NDArray[np.bool_]:
     """Nines that dwarf the rest of their column. A count can do so, unless it is negative."""
     sizes = np.nan_to_num(np.abs(values))
     nines = np.isin(sizes, _PLACEHOLDERS)
@@ -89,7 +90,7 @@ def _placeholders(values: Array) -> Array:
     return nines & is_far & (has_decimals | (values < 0))
 
 
-def _odd_percentages(block: Block) -> Array:
+def _odd_percentages(block: NumberBlock) -> NDArray[np.bool_]:
     """12% is 0.12, which is wrong beside a 12 that means the same. The rarer form is marked."""
     odd = np.zeros(block.values.shape, dtype=bool)
     for i, row in enumerate(block.rows):
@@ -99,7 +100,7 @@ def _odd_percentages(block: Block) -> Array:
     return ~odd & (block.values != 0) if 2 * odd.sum() > odd.size else odd
 
 
-def _problem(block: Block, row: int, column: int) -> str:
+def _problem(block: NumberBlock, row: int, column: int) -> str:
     cell, value = block.cell(row, column), block.values[row, column]
     if isinstance(cell, MaskedCell):
         return "the cell is hidden, or covered by a merged one"

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from symgeo.cli.tables import advice
-from symgeo.cli.tables.block import Block, read_block
-from symgeo.cli.tables.grid import Grid, Layout, read_grid
-from symgeo.cli.tables.screening import Suspects, screen
-from symgeo.cli.tables.selection import Choice, Selection, choose
 from symgeo.errors import DataError
+from symgeo.tables import advice
+from symgeo.tables.choice import Choice, Selection, choose
+from symgeo.tables.grid import Grid, Layout, read_grid
+from symgeo.tables.number_block import NumberBlock, read_block
+from symgeo.tables.screening import Suspects, screen
 
 # One suspect can hide another, as a total hides subtotals, but never many deep.
 _MOST_SCREENINGS = 10
@@ -62,7 +62,7 @@ def _without(grid: Grid, choice: Choice, suspects: Suspects) -> Choice:
     )
 
 
-def _table_or_advice(block: Block, suspects: Suspects) -> Table:
+def _table_or_advice(block: NumberBlock, suspects: Suspects) -> Table:
     grid = block.grid
     if suspects.rows or suspects.columns:
         findings = advice.describe(grid, suspects)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -15,11 +16,10 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from symgeo.analysis.blocks import Array
-from symgeo.cli.tables.hidden import hidden_in
-from symgeo.cli.tables.lines import Line, MaskedCell, Source, StoredText, cleaned
-from symgeo.cli.tables.numbers import looks_numeric
 from symgeo.errors import DataError
+from symgeo.tables.hidden import hidden_in
+from symgeo.tables.lines import Line, MaskedCell, Source, StoredText, cleaned
+from symgeo.tables.numbers import looks_numeric
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -81,7 +81,7 @@ def _lines(path: Path, sheet: CalamineSheet) -> Iterator[Line]:
             yield Line(number, cells, len(row), " ".join(filter(None, cells)))
 
 
-def _masked(path: Path, sheet: CalamineSheet, shape: tuple[int, int]) -> Array:
+def _masked(path: Path, sheet: CalamineSheet, shape: tuple[int, int]) -> NDArray[np.bool_]:
     """Which cells the user cannot see. A merged range shows its first cell only."""
     masked = np.zeros(shape, dtype=bool)
     merged = sheet.merged_cell_ranges if _tells_merges(path) else None

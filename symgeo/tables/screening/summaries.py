@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from symgeo.analysis.blocks import Array
-from symgeo.cli.tables import names
-from symgeo.cli.tables.block import Block
+from symgeo.tables import names
+from symgeo.tables.number_block import NumberBlock
+from symgeo.tables.numbers import Array
 
 # One of three rows is the sum or the mean of the others too often by chance.
 _FEWEST_SUMMED = 3
@@ -20,7 +20,7 @@ _CHANCE = 1e-4
 _MOST_DECIMALS = 8
 
 
-def totals(block: Block) -> dict[int, str]:
+def totals(block: NumberBlock) -> dict[int, str]:
     """Rows, anywhere in the table, that are the sum of all the others."""
     values = block.values
     if len(values) <= _FEWEST_SUMMED or values.shape[1] < 2:
@@ -31,7 +31,7 @@ def totals(block: Block) -> dict[int, str]:
     return dict.fromkeys(found, "the total of the other rows")
 
 
-def statistics(block: Block) -> dict[int, str]:
+def statistics(block: NumberBlock) -> dict[int, str]:
     """The last rows, if they equal statistics of the rows above, to the digits written."""
     height = len(block.values)
     for end in range(max(height - _MOST_STATISTICS, _FEWEST_SUMMED), height):
@@ -58,7 +58,9 @@ def statistics(block: Block) -> dict[int, str]:
     return {}
 
 
-def _is_statistic(block: Block, row: int, statistic: Array, body: Array, spread: Array) -> bool:
+def _is_statistic(
+    block: NumberBlock, row: int, statistic: Array, body: Array, spread: Array
+) -> bool:
     values = block.values[row]
     unit = np.full(len(values), 10.0**-_MOST_DECIMALS) * np.abs(values)
     for decimals in reversed(range(_MOST_DECIMALS)):

@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from symgeo.cli.tables import numbers
-from symgeo.cli.tables.grid import Grid
 from symgeo.errors import DataError
+from symgeo.tables import numbers
+from symgeo.tables.grid import Grid
 
 
 class Selection(NamedTuple):

@@ -8,18 +8,18 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from symgeo.analysis.blocks import Array
-from symgeo.cli.tables import names, numbers
-from symgeo.cli.tables.grid import Grid
-from symgeo.cli.tables.lines import MaskedCell, StoredText
-from symgeo.cli.tables.selection import Choice
 from symgeo.errors import DataError
+from symgeo.tables import names, numbers
+from symgeo.tables.choice import Choice
+from symgeo.tables.grid import Grid
+from symgeo.tables.lines import MaskedCell, StoredText
+from symgeo.tables.numbers import Array
 
 # Labels such as 3a and 1st start with a number too, but have no mark, sign or space.
 _NOT_A_LABEL = re.compile(r"\d[.,]\d|[ ~≈$€£±*(]")
 
 
-class Block(NamedTuple):
+class NumberBlock(NamedTuple):
     """Values, with NaN for a cell that is not a number, and their places in the grid."""
 
     grid: Grid
@@ -42,7 +42,7 @@ class Block(NamedTuple):
         cells = self.grid.rows[self.rows[row]]
         return [cells[j] for j in self.label_columns if cells[j]]
 
-    def without(self, rows: Collection[int], columns: Collection[int]) -> Block:
+    def without(self, rows: Collection[int], columns: Collection[int]) -> NumberBlock:
         """The block that is left, by places in the grid."""
         kept_rows = [i for i, row in enumerate(self.rows) if row not in rows]
         kept_columns = [j for j, column in enumerate(self.columns) if column not in columns]
@@ -53,7 +53,7 @@ class Block(NamedTuple):
         )
 
 
-def read_block(grid: Grid, choice: Choice, decimal: str | None, compositional: bool) -> Block:
+def read_block(grid: Grid, choice: Choice, decimal: str | None, compositional: bool) -> NumberBlock:
     """Tell measurements from labels, and read the measurements."""
     rows = [grid.rows[i] for i in choice.rows]
     # A line of units or a footnote says nothing of what the columns hold.
@@ -72,7 +72,7 @@ def read_block(grid: Grid, choice: Choice, decimal: str | None, compositional: b
     values = numbers.parse_all(cells, decimal or numbers.decimal_mark(cells, grid.separator))
     if not columns and len(choice.columns) == len(grid.names):
         raise DataError("the table has no column of numbers")
-    return Block(
+    return NumberBlock(
         grid=grid,
         rows=choice.rows,
         columns=columns,

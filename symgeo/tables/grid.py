@@ -6,12 +6,12 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from symgeo.cli.tables import names, workbook
-from symgeo.cli.tables.header import aligned_names, find_header, usual_width
-from symgeo.cli.tables.lines import Line, Source
-from symgeo.cli.tables.numbers import looks_numeric
-from symgeo.cli.tables.text import read_text
 from symgeo.errors import DataError
+from symgeo.tables import names, workbook
+from symgeo.tables.header import aligned_names, find_header, usual_width
+from symgeo.tables.lines import Line, Source
+from symgeo.tables.numbers import looks_numeric
+from symgeo.tables.text import read_text
 
 # Enough of a skipped line to know it by, and enough such lines to show what they are.
 _CHARACTERS_QUOTED = 80

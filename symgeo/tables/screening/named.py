@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections import Counter
 
 import numpy as np
+from numpy.typing import NDArray
 
-from symgeo.analysis.blocks import Array
-from symgeo.cli.tables import names, numbers
-from symgeo.cli.tables.block import Block
+from symgeo.tables import names, numbers
+from symgeo.tables.number_block import NumberBlock
+from symgeo.tables.numbers import Array
 
 # So many names that end alike, as "north site" and "south site" do, are a series of data.
 _SERIES_LENGTH = 3
 
 
-def rows(block: Block) -> dict[int, str]:
+def rows(block: NumberBlock) -> dict[int, str]:
     """Summaries, a repeated header, and in a turned table the file's columns of annotation."""
     labels = [block.labels(i) for i in range(len(block.rows))]
     firsts = [row[0] if row else "" for row in labels]
@@ -53,7 +54,7 @@ def rows(block: Block) -> dict[int, str]:
     }
 
 
-def columns(block: Block) -> dict[int, str]:
+def columns(block: NumberBlock) -> dict[int, str]:
     """Summaries, identifiers, columns with no name, and what cannot be a part of a whole."""
     titles = block.names
     summaries = {j for j, name in enumerate(titles) if names.is_summary(name)}
@@ -73,9 +74,9 @@ def columns(block: Block) -> dict[int, str]:
     return reasons | _identifiers(titles, block.values.T)
 
 
-def second_table(block: Block) -> dict[int, str]:
+def second_table(block: NumberBlock) -> dict[int, str]:
     """The rows from a second header on, whose numbers the first header does not name."""
-    is_blank: Array = np.asarray(np.isnan(block.values).all(axis=1))
+    is_blank: NDArray[np.bool_] = np.asarray(np.isnan(block.values).all(axis=1))
     filled = np.flatnonzero(~is_blank)
     if len(block.columns) < 2 or not filled.size:
         return {}
@@ -97,7 +98,7 @@ def _may_be_a_name(cell: str) -> bool:
     return bool(cell) and not is_value and not names.is_only_unit(cell)
 
 
-def repeated(block: Block) -> dict[int, str]:
+def repeated(block: NumberBlock) -> dict[int, str]:
     """Columns that share a name, which a model could not tell apart."""
     counts = Counter(block.names)
     return {

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from symgeo.cli.tables.block import Block
-from symgeo.cli.tables.screening import cells, codes, named, summaries, sums
-from symgeo.cli.tables.selection import Choice
+from symgeo.tables.choice import Choice
+from symgeo.tables.number_block import NumberBlock
+from symgeo.tables.screening import cells, codes, named, summaries, sums
 
 
 class Suspects(NamedTuple):
@@ -16,14 +16,14 @@ class Suspects(NamedTuple):
     columns: dict[int, str]
 
 
-def screen(block: Block, choice: Choice) -> Suspects:
+def screen(block: NumberBlock, choice: Choice) -> Suspects:
     """Run each check on what the checks before it have left.
 
     A check gives its reasons by place in `block.values`. Those after `cells.faults` meet no NaN.
     """
     suspects = Suspects({}, {})
 
-    def set_aside(rows: dict[int, str], columns: dict[int, str]) -> Block:
+    def set_aside(rows: dict[int, str], columns: dict[int, str]) -> NumberBlock:
         if not rows and not columns:
             return block
         suspects.rows.update({block.rows[i]: reason for i, reason in rows.items()})
