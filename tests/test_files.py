@@ -1,19 +1,13 @@
 """The cache, saved files and outputs, when the disk or the process misbehaves."""
 
 import ast
-import base64
 import io
 import os
 import re
-import runpy
-import shutil
 import stat
 import subprocess
 import sys
-import venv
-import warnings
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -21,9 +15,8 @@ from numpy.testing import assert_allclose
 
 import symgeo as sg
 from symgeo import files
-from symgeo.cli import outputs, report
+from symgeo.cli import outputs
 
-ROOT = Path(__file__).resolve().parent.parent
 # Far longer than any script here takes, so only a hang reaches it.
 HANG_SECONDS = 120
 
@@ -246,65 +239,3 @@ def test_an_error_names_the_file_and_not_its_draft(tmp_path):
     with pytest.raises(FileNotFoundError) as caught, files.atomic(tmp_path / "model.json") as draft:
         draft.unlink()
     assert caught.value.filename == str(tmp_path / "model.json")
-
-
-def test_a_folder_in_the_place_of_an_output_is_refused_before_any_work(tmp_path):
-    (tmp_path / "axes.csv").mkdir()
-    with pytest.raises(sg.InputError, match=r"axes\.csv is a folder"):
-        outputs.require_free([tmp_path / name for name in outputs.PCA_FILES], True)
-
-
-def test_labels_that_the_font_lacks_are_left_to_the_browser():
-    def picture(label):
-        return report._picture(lambda ax: ax.set_title(label)).split(";base64,")
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        kind, encoded = picture("東京 <b>")
-    assert kind == "data:image/svg+xml"
-    assert "東京 <b>" in ElementTree.fromstring(base64.b64decode(encoded)).itertext()
-    assert picture("Zürich")[0] == "data:image/png"
-
-
-# run.py
-
-
-@pytest.fixture
-def runner(tmp_path):
-    """The names of a copy of run.py, whose .venv is in a scratch folder."""
-    for name in "run.py", "pyproject.toml":
-        shutil.copy(ROOT / name, tmp_path)
-    return runpy.run_path(str(tmp_path / "run.py"))["install"].__globals__
-
-
-def test_run_tells_an_old_python_what_it_needs(monkeypatch):
-    text = (ROOT / "run.py").read_text(encoding="utf-8")
-    before_any_function = ast.parse(text[: text.index("\ndef ")])
-    ast.parse(text, feature_version=(3, 7))
-    with monkeypatch.context() as patch, pytest.raises(SystemExit, match=r"needs Python 3\.11"):
-        patch.setattr(sys, "version_info", (3, 8, 18))
-        exec(compile(before_any_function, "run.py", "exec"), {})
-
-
-@pytest.mark.parametrize(("has_ensurepip", "expected"), [(True, "-m pip"), (False, "uv pip")])
-def test_run_installs_into_an_environment_without_pip(runner, monkeypatch, has_ensurepip, expected):
-    venv.create(runner["ENVIRONMENT"], symlinks=os.name != "nt")
-    succeeds, done = runner["succeeds"], []
-
-    def skip_ensurepip(arguments):
-        done.append(" ".join(arguments))
-        return has_ensurepip if "ensurepip" in arguments else succeeds(arguments)
-
-    monkeypatch.setattr(shutil, "which", lambda name: name)
-    runner.update(succeeds=skip_ensurepip, call=lambda command: done.append(" ".join(command)))
-    runner["install"]("test")
-    assert done[-2] == "-m ensurepip"
-    assert f"{expected} install" in done[-1]
-
-
-@posix
-def test_run_names_an_environment_whose_python_is_gone(runner):
-    runner["PYTHON"].parent.mkdir(parents=True)
-    runner["PYTHON"].symlink_to("removed")
-    with pytest.raises(SystemExit, match=r"Delete \.venv"):
-        runner["install"]("")

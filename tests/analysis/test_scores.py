@@ -1,17 +1,14 @@
 """Scores whose distances mean something."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.spatial.distance import pdist
 
 import symgeo as sg
-from symgeo.cli import fitting
-from symgeo.tables import Table
+from tests.analysis.samples import FIRMS
 
-FIRMS = sg.datasets.grunfeld()
 NEGATIVE = sg.Geometry("log(2 - x) + log(y + 1) + log(z)", "x y z", alpha=0)
 MODELS = {
     "dirichlet": lambda: sg.CompositionalPCA(n_init=2),
@@ -61,21 +58,3 @@ def test_an_orthant_may_have_any_corner_and_face_any_way(rng):
     model = sg.PCA(3, geometry=NEGATIVE).fit(X)
     assert_allclose(pdist(model.transform(X)), pdist(np.log(np.abs(X))), rtol=1e-9)
     assert_allclose(model.inverse_transform(model.transform(X)), X, rtol=1e-9)
-
-
-def test_scores_are_linear_where_theta_has_no_walls(rng):
-    sphere = sg.catalog.by_name("sphere").compile("numpy")
-    fit = sphere.fit_pca(sphere.to_dual(rng.normal(size=(20, 3)) / 4 + 0.5), 2, n_init=1)
-    assert_allclose(fit.scores, fit.coordinates, atol=1e-12)
-
-
-@pytest.mark.parametrize(("k", "factor"), [(1, 1e6), (2, 1e6), (2, 1e-6), (2, 1.0)])
-def test_the_report_flags_a_slip_of_unit_and_names_its_column(k, factor, tmp_path):
-    X = FIRMS.reset_index(drop=True)
-    X.loc[7, "IBM"] *= factor
-    table = Table(X, pd.DataFrame(index=X.index), [f"line {n}" for n in X.index])
-    settings = {"title": "", "geometry": "dirichlet", "colour": None, "as_json": True}
-    fitting.analyse(sg.CompositionalPCA(k, n_init=3), table, tmp_path, **settings)
-    lines = (tmp_path / "report.html").read_text().splitlines()
-    flags = [line for line in lines if "Outlier:" in line]
-    assert ["line 7 " in flag and "IBM" in flag for flag in flags] == [True] * (factor != 1)

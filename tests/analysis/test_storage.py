@@ -1,0 +1,75 @@
+"""Saved models, of this format and of every earlier one."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import symgeo as sg
+from tests.analysis.samples import FIRMS, SPARSE
+
+FIXTURE = Path(__file__).parent.parent / "fixtures" / "model_v1.json"
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+
+
+def test_a_saved_model_comes_back_whole(tmp_path):
+    own = sg.Geometry("sum(w*log(theta)) - sum(theta^1.2345)", alpha=0, parameters={"w": [1, 2, 3]})
+    for model, X in (
+        (sg.PCA(1, geometry=own, n_init=1), FIRMS.iloc[:, :3] / 1e3),
+        (sg.CompositionalPCA(zeros="replace"), FIRMS),
+    ):
+        loaded = sg.load(model.fit(X).save(tmp_path / "model.json"))
+        assert loaded.get_params() == model.get_params()
+        assert vars(loaded).keys() == vars(model).keys()
+        assert_array_equal(
+            loaded.transform(X.assign(extra="text").iloc[:, ::-1]), model.transform(X)
+        )
+
+
+def test_a_model_of_format_1_opens():
+    assert sg.load(FIXTURE).divergence(FIRMS).sum() == pytest.approx(0.10243759)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda text: text[:200], "damaged"),
+        (lambda text: text.replace("IBM", "IBN"), "damaged"),
+        (lambda text: "[]", "not a symgeo model"),
+        (lambda text: json.dumps({**json.loads(text), "version": 99}), "newer"),
+    ],
+)
+def test_a_damaged_or_newer_model(spoil, message, tmp_path):
+    (tmp_path / "model.json").write_text(spoil(FIXTURE.read_text()))
+    with pytest.raises(sg.ModelFileError, match=message):
+        sg.load(tmp_path / "model.json")
+
+
+def without_decimal_points(text):
+    """What jq makes of a file."""
+    return json.dumps(
+        json.loads(text, parse_float=lambda x: float(x) if float(x) % 1 else int(float(x)))
+    )
+
+
+def test_a_saved_model_is_strict_json_and_may_be_reformatted(tmp_path):
+    model, X = sg.PCA(1, tol=np.inf), np.array([[1.0, 2], [3, 6], [5, 10]])
+    path = model.fit(X).save(tmp_path / "model.json")
+    json.loads(path.read_text(), parse_constant=pytest.fail)
+    path.write_text(without_decimal_points(path.read_text()))
+    assert sg.load(path).tol == np.inf
+    assert_array_equal(sg.load(path).transform(X), model.transform(X))
+
+
+def test_a_reformatted_model_of_format_1_keeps_its_reconstructions(tmp_path):
+    path = tmp_path / "model.json"
+    path.write_text(without_decimal_points((FIXTURES / "model_v1_replaced.json").read_text()))
+    from_release = [
+        [0.20088895239478, 0.45519852994732, 0.14965662674473, 0.19425589091317],
+        [0.66966524364724, 0.25652843686171, 0.03861642996840, 0.03518988952265],
+    ]
+    model = sg.load(path)
+    for opened in model, sg.load(model.save(tmp_path / "again.json")):
+        assert_allclose(opened.inverse_transform(opened.transform(SPARSE[:2])), from_release)
