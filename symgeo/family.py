@@ -12,7 +12,7 @@ import sympy as sp
 
 from symgeo.audit.family_integrals import WrittenFamily
 from symgeo.errors import FormulaError, InputError
-from symgeo.geometry import Geometry
+from symgeo.geometry import Geometry, geometry_of, manifold_of
 from symgeo.proofs import families
 from symgeo.proofs.second_opinion import shown_point
 from symgeo.proofs.verdicts import Prose, Report
@@ -22,6 +22,7 @@ from symgeo.symbolic.algebra.vectors import Space
 from symgeo.symbolic.domains.domain import Domain
 from symgeo.symbolic.domains.needs import needs_of
 from symgeo.symbolic.domains.transcription import transcribe
+from symgeo.symbolic.geometry.manifold import Manifold
 from symgeo.symbolic.geometry.potential import Potential
 from symgeo.symbolic.printing.notation import Typeset, latex, text
 from symgeo.symbolic.reading.declarations import Condition, Conditions, Expression, Scope
@@ -131,7 +132,7 @@ class Family(Typeset):
         if (point := families.unnormalised_at(self._written, source)) is not None:
             place = Prose("{}", shown_point(point, domain.symbols))
             raise InputError(f"the closed form {mass} of the integral is not right at {place}")
-        return Geometry.of(source)
+        return geometry_of(Manifold(source))
 
     def _support(self) -> tuple[list[sp.Expr], bool]:
         """Conditions that 1 + α θ·h > 0 needs, and whether they are known to be enough."""
@@ -149,8 +150,8 @@ class Family(Typeset):
     @property
     def density(self) -> sp.Expr:
         """p(x, θ)."""
-        source = self.geometry.source
-        return self.geometry.show(
+        source = self._manifold.source
+        return self._manifold.show(
             self._base ** (-1 / self._alpha) * source.domain.simplify(sp.exp(source.phi))
         )
 
@@ -158,17 +159,21 @@ class Family(Typeset):
     def escort_mean(self) -> sp.Matrix:
         """The mean of h under the density proportional to p^(1 + α), from its own integrals."""
         mass, *moments = self._escort
-        simplify = self.geometry.source.domain.simplify
+        simplify = self._manifold.source.domain.simplify
         return sp.ImmutableMatrix(
-            [self.geometry.show(simplify(moment / mass)) for moment in moments]
+            [self._manifold.show(simplify(moment / mass)) for moment in moments]
         )
 
     def verify(self, *names: str) -> Report:
         """Decide "normalised", "escort_mean" and "renyi_identity", or those named."""
         derived = families.Derived(
-            self.geometry.source, self._escort, self.density, self.escort_mean
+            self._manifold.source, self._escort, self.density, self.escort_mean
         )
         return families.verify(self._written, derived, names)
+
+    @property
+    def _manifold(self) -> Manifold:
+        return manifold_of(self.geometry)
 
     @property
     def _base(self) -> sp.Expr:

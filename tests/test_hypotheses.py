@@ -10,6 +10,7 @@ import pytest
 
 import symgeo as sg
 from symgeo.cli import main
+from symgeo.geometry import manifold_of
 from symgeo.proofs import hypotheses
 from symgeo.proofs.composition import by_composition
 from symgeo.proofs.convexity import by_conditions
@@ -247,9 +248,9 @@ CONCAVITY = {
 @pytest.mark.parametrize("rule", CONCAVITY)
 def test_a_rule_of_concavity_holds_only_under_its_side_condition(rule):
     alpha, formula, domain, twin, twin_domain = CONCAVITY[rule]
-    assert by_composition(geometry(formula, alpha, domain).source)
+    assert by_composition(manifold_of(geometry(formula, alpha, domain)).source)
     assert status(geometry(formula, alpha, domain), "concavity") == "proved"
-    assert by_composition(geometry(twin, alpha, twin_domain).source) is None
+    assert by_composition(manifold_of(geometry(twin, alpha, twin_domain)).source) is None
     assert status(geometry(twin, alpha, twin_domain), "concavity") == "refuted"
 
 
@@ -268,19 +269,19 @@ def test_a_rule_of_concavity_holds_only_under_its_side_condition(rule):
 )
 def test_the_low_rank_form_needs_its_diagonal_and_all_its_minors(formula, twin, domain):
     assert status(geometry(formula, 0, domain), "concavity") != "refuted"
-    source = geometry(twin, 0, domain).source
+    source = manifold_of(geometry(twin, 0, domain)).source
     assert by_structure(source.structure, source.domain) is None
     assert status(geometry(twin, 0, domain), "concavity") == "refuted"
 
 
 def test_a_metric_that_is_only_semidefinite_passes_no_test_of_definiteness():
-    source = geometry("-x^4 - y^2").source
+    source = manifold_of(geometry("-x^4 - y^2")).source
     assert by_structure(source.structure, source.domain) is None
     assert by_pivots(source.structure.matrix(), source.domain) is None
 
 
 def test_a_budget_is_a_scalar_that_covers_the_whole_gradient():
-    source = geometry("-x^2 - y^2").source
+    source = manifold_of(geometry("-x^2 - y^2")).source
     x, y = source.coords
     assert sum_of_squares({x: {x: x**0}, y: {}}, {x: x}, source.domain).dual_length == x**2
     assert sum_of_squares({x: {x: x**0}, y: {}}, {x: x, y: x}, source.domain).dual_length is None
@@ -329,7 +330,7 @@ def test_a_rule_of_convexity_holds_only_under_its_side_condition(
     assert status(geometry(formula, 0, domain), "convex_domain") == "proved"
     monkeypatch.setattr(definition, "_require_convex", lambda potential: None)
     made = geometry(formula, 0, twin)
-    assert by_conditions(made.source) is None
+    assert by_conditions(manifold_of(made).source) is None
     verdict = made.verify("convex_domain")["convex_domain"]
     assert verdict.status == "refuted"
     assert set(verdict.counterexample) == {*made.coords, *made.primed_coords}

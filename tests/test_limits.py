@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import symgeo as sg
+from symgeo.geometry import manifold_of
 from symgeo.symbolic import time_limits
 from symgeo.symbolic.geometry.rolling import rolled
 
@@ -119,7 +120,7 @@ def named(term, count, outer="{}", domain=None):
 )
 def test_many_coordinates_that_play_one_part_become_a_loop(term, outer, domain, phi):
     geometry, x = named(term, 100, outer, domain), np.linspace(0.001, 0.05, 100)
-    assert rolled(geometry.source) is not None
+    assert rolled(manifold_of(geometry).source) is not None
     module = geometry.compile("numpy")
     assert module.potential(x) == pytest.approx(phi(x, 1 + np.arange(100) % 3))
     assert module.to_primal(module.to_dual(x)) == pytest.approx(x)
@@ -132,7 +133,7 @@ def test_many_coordinates_that_play_one_part_become_a_loop(term, outer, domain, 
 @pytest.mark.parametrize("outer", ["{} - x0^2", "{} - (x0 - x1)^2", "{} - exp(x0)*exp(x1)"])
 def test_many_coordinates_that_do_not_are_written_out(outer):
     geometry = named("log({x})", 30, outer)
-    assert rolled(geometry.source) is None
+    assert rolled(manifold_of(geometry).source) is None
     x = np.linspace(0.5, 2, 30)
     expected = float(geometry.phi.subs(dict(zip(geometry.coords, x))))
     assert geometry.compile("numpy").potential(x) == pytest.approx(expected)

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import symgeo as sg
+from symgeo.geometry import manifold_of
 from symgeo.proofs import bregman_limit, connections, duality
 from symgeo.proofs.bregman_limit import limit_at_zero
 from symgeo.proofs.reasoning import conclude
@@ -81,7 +82,7 @@ def test_wrong_dual_coordinates_are_refuted(theorem):
     ],
 )
 def test_the_limit_at_alpha_zero(formula, domain, limit):
-    found = limit_at_zero(sg.Geometry(formula, alpha="alpha", domain=domain).source)
+    found = limit_at_zero(manifold_of(sg.Geometry(formula, alpha="alpha", domain=domain)).source)
     if limit is None:
         assert found is None
     else:
@@ -92,7 +93,9 @@ def test_the_bregman_limit_is_stated_only_where_there_is_one(monkeypatch):
     renyi = sg.catalog.renyi("alpha")
     assert renyi.verify("bregman_limit").ok
     assert "bregman_limit" not in sg.catalog.dirichlet("alpha").verify()
-    monkeypatch.setattr(bregman_limit, "limit_at_zero", lambda _: sg.catalog.poisson().source)
+    monkeypatch.setattr(
+        bregman_limit, "limit_at_zero", lambda _: manifold_of(sg.catalog.poisson()).source
+    )
     with pytest.warns(sg.SoundnessWarning):
         assert renyi.verify("bregman_limit")["bregman_limit"].status == "undecided"
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from symgeo.analysis.blocks import Array, dense
 from symgeo.errors import DataError
-from symgeo.geometry import Geometry
+from symgeo.geometry import Geometry, manifold_of
 
 Chart = Literal["ratios", "shares"]
 
@@ -177,7 +177,9 @@ def close(parts: Array) -> Array:
 def composition_chart(geometry: Geometry) -> Chart | None:
     """How a geometry reads compositions, if there is a way in which no part is special."""
     module = geometry.compile("numpy")
-    size = geometry.dimension or len(geometry.source.domain.samples[0][geometry.source.coords[0]])
+    size = geometry.dimension or len(
+        manifold_of(geometry).source.domain.samples[0][manifold_of(geometry).source.coords[0]]
+    )
     parts = np.random.default_rng(0).uniform(1, 3, (4, size + 1))
     charts: tuple[Chart, ...] = "ratios", "shares"
     for chart in charts:

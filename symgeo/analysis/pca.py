@@ -29,7 +29,7 @@ from symgeo.analysis.validation import (
 from symgeo.codegen.auto import choose_backend
 from symgeo.errors import DataError, HypothesisError, InputError, SymgeoError
 from symgeo.files import StrPath
-from symgeo.geometry import Geometry
+from symgeo.geometry import Geometry, manifold_of
 
 
 class FittedFlat(NamedTuple):
@@ -207,7 +207,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if not isinstance(geometry, Geometry):
             raise InputError(f"geometry must be a catalogue name or a Geometry, not {geometry!r}")
         if geometry.parameters:
-            names = ", ".join(map(str, geometry.source.parameters))
+            names = ", ".join(map(str, manifold_of(geometry).source.parameters))
             raise InputError(f"a fit needs numbers, but the geometry leaves {names} symbolic")
         return geometry
 

@@ -17,7 +17,8 @@ from symgeo.analysis.compositional import CompositionalPCA
 from symgeo.analysis.pca import PCA, FittedFlat
 from symgeo.errors import ModelFileError
 from symgeo.files import StrPath, write_text
-from symgeo.geometry import Geometry
+from symgeo.geometry import geometry_of, manifold_of
+from symgeo.symbolic.geometry.manifold import Manifold
 from symgeo.symbolic.reading.serialization import from_data, to_data
 
 FORMAT, VERSION = "symgeo model", 2
@@ -42,15 +43,15 @@ def to_json(model: PCA) -> str:
     settings["geometry"] = settings["geometry"] if isinstance(settings["geometry"], str) else None
     if not isinstance(settings["random_state"], int | np.integer):
         settings["random_state"] = None
-    potential = to_data(geometry.source)
+    potential = to_data(manifold_of(geometry).source)
     from_data(potential)  # A formula beyond the parser's limits must fail now, not on loading.
     content = {
         "estimator": "CompositionalPCA" if isinstance(model, CompositionalPCA) else "PCA",
         "settings": settings,
         "geometry": {
             "potential": potential,
-            "dimension": geometry.length,
-            "dual": geometry.swapped,
+            "dimension": manifold_of(geometry).length,
+            "dual": manifold_of(geometry).swapped,
         },
         "columns": dataclasses.asdict(model._columns),
         "flat": model._flat._asdict(),
@@ -90,7 +91,7 @@ def load(path: StrPath) -> PCA:
 
 def _restore(content: dict[str, Any]) -> PCA:
     stored = content["geometry"]
-    geometry = Geometry.of(from_data(stored["potential"]))
+    geometry = geometry_of(Manifold(from_data(stored["potential"])))
     geometry = geometry.at(stored["dimension"]) if stored["dimension"] else geometry
     geometry = geometry.dual if stored["dual"] else geometry
     estimator, kind = _KINDS[content["estimator"]]

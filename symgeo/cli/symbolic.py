@@ -88,10 +88,11 @@ def derive(
 ) -> None:
     """Print the dual coordinates, conjugate, metric, connections and curvature."""
     from symgeo.cli import documents
+    from symgeo.geometry import manifold_of
     from symgeo.proofs.soundness import require_sound
 
     geometry = read_geometry(potential, coords, alpha, domain, parameter, dim)
-    require_sound(geometry)
+    require_sound(manifold_of(geometry))
     with symgeo.time_limit(seconds):
         print(documents.derivation(geometry, output_format))
 

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.tri import Triangulation
 
 from symgeo.analysis.blocks import Array
-from symgeo.geometry import Geometry
+from symgeo.geometry import Geometry, manifold_of
 from symgeo.plotting import style
 from symgeo.plotting.canvas import Canvas, Space, side_by_side
 
@@ -121,9 +121,11 @@ def _mesh(window: Array, count: int) -> Array:
 def _window(canvas: Canvas, window: Window) -> Array:
     if window is not None:
         return np.array(window, dtype=float)
-    sample = canvas.geometry.source.domain.samples[0]
-    known = np.ravel(np.array([sample[x] for x in canvas.geometry.source.coords], dtype=float))[:2]
-    known = canvas.module.to_primal(known) if canvas.geometry.swapped else known
+    sample = manifold_of(canvas.geometry).source.domain.samples[0]
+    known = np.ravel(
+        np.array([sample[x] for x in manifold_of(canvas.geometry).source.coords], dtype=float)
+    )[:2]
+    known = canvas.module.to_primal(known) if manifold_of(canvas.geometry).swapped else known
     for centre, reach in (np.zeros(2), 2.5), (known, 2.5), (known, 0.05):
         mesh = _mesh(centre[:, None] + [-reach, reach], 101).reshape(-1, 2)
         if len(inside := mesh[canvas.module.in_domain(mesh)]) > 300:

@@ -59,12 +59,12 @@ class Hypothesis(NamedTuple):
     last_resort: Callable[[Potential], list[Step] | None] = lambda potential: None
 
 
-def decide(geometry: Manifold, name: str) -> Verdict:
+def decide(manifold: Manifold, name: str) -> Verdict:
     """Decide one of `HYPOTHESES` for a geometry."""
-    verdict = _decide(HYPOTHESES[name], geometry.source.with_length(geometry.length))
-    if verdict.counterexample and geometry.length is not None:
+    verdict = _decide(HYPOTHESES[name], manifold.sized_source)
+    if verdict.counterexample and manifold.length is not None:
         verdict = replace(verdict, counterexample=spelled_out(verdict.counterexample))
-    if verdict and geometry.swapped:
+    if verdict and manifold.swapped:
         step = argued(
             "that is for ψ, the potential that was written down, and the theorems need no more. By "
             "self-duality both sides have the same metric, and 1 − α Dψ·η = 1 − α Dφ·θ."
@@ -73,10 +73,10 @@ def decide(geometry: Manifold, name: str) -> Verdict:
     return replace(verdict, name=name)
 
 
-def decide_all(geometry: Manifold, names: Iterable[str] = ()) -> dict[str, Verdict]:
+def decide_all(manifold: Manifold, names: Iterable[str] = ()) -> dict[str, Verdict]:
     """Decide the named hypotheses, or all, within a time that they share."""
     with sharing(2):
-        return {name: decide(geometry, name) for name in names or HYPOTHESES}
+        return {name: decide(manifold, name) for name in names or HYPOTHESES}
 
 
 def spelled_out(point: dict[sp.Expr, Any]) -> dict[sp.Expr, Any]:

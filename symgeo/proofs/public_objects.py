@@ -22,9 +22,18 @@ from symgeo.audit.dual_numbers import Real, dot
 from symgeo.audit.local_geometry import Chart
 from symgeo.audit.region import Point, Region
 from symgeo.proofs.scenes import Scene, scenes_of
+from symgeo.proofs.subject import Subject
 from symgeo.symbolic.algebra.vectors import Entry
 from symgeo.symbolic.domains.transcription import Transcriber, as_variable
-from symgeo.symbolic.geometry.statements import Statements
+from symgeo.symbolic.geometry.manifold import Manifold
+from symgeo.symbolic.geometry.tensor_kinds import (
+    CHRISTOFFEL,
+    DUAL_CHRISTOFFEL,
+    METRIC,
+    RICCI,
+    RIEMANN,
+    TensorKind,
+)
 from symgeo.symbolic.geometry.tensors import Index
 from symgeo.syntax.tree import ENTRY, Inequality, Name, Number, Operation
 
@@ -47,22 +56,22 @@ class Comparison(NamedTuple):
 Comparisons = Callable[[Any, Scene], Iterator[Comparison]]
 
 
-def first_mismatch(geometry: Statements, name: str) -> Point | None:
+def first_mismatch(subject: Subject, name: str) -> Point | None:
     """A point at which one public object is certainly not what its definition gives."""
-    with precision(geometry.source.written.region.bits):
+    with precision(subject.manifold.source.written.region.bits):
         if name in _WHOLE_CHECKS:
-            return _WHOLE_CHECKS[name](geometry)
-        for scene in scenes_of(geometry):
-            seen = _explicit(geometry, scene) if name in _METHODS else geometry
+            return _WHOLE_CHECKS[name](subject)
+        for scene in scenes_of(subject):
+            seen = _explicit(subject, scene) if name in _METHODS else subject
             scene = scene.seen_by(seen)
             with suppress(NoValue):
-                if any(scene.contradicts(*each) for each in _COMPARISONS[name](seen, scene)):
+                if any(scene.contradicts(*each) for each in _COMPARISONS[name](seen.shown, scene)):
                     return scene.point
     return None
 
 
-def _explicit(geometry: Statements, scene: Scene) -> Statements:
-    return geometry.at(scene.size) if isinstance(geometry.coords[0], Entry) else geometry
+def _explicit(subject: Subject, scene: Scene) -> Subject:
+    return subject.at(scene.size) if isinstance(subject.shown.coords[0], Entry) else subject
 
 
 def _formula(attribute: str, expected: Callable[[Scene], Any]) -> Comparisons:
@@ -72,13 +81,13 @@ def _formula(attribute: str, expected: Callable[[Scene], Any]) -> Comparisons:
     return comparisons
 
 
-def _tensor(attribute: str, order: int, expected: Callable[..., Real]) -> Comparisons:
+def _tensor(attribute: str, kind: TensorKind, expected: Callable[..., Real]) -> Comparisons:
     def comparisons(geometry: Any, scene: Scene) -> Iterator[Comparison]:
-        needs_inverse = geometry.swapped or attribute == "dual_christoffel"
+        needs_inverse = scene.subject.manifold.swapped or kind == DUAL_CHRISTOFFEL
         if needs_inverse and scene.size > _LARGEST_INVERSE:
             return
-        tensor, symbols = getattr(geometry, attribute), _ANY_INDICES[:order]
-        for index in _indices(scene.size, order):
+        tensor, symbols = getattr(geometry, attribute), _ANY_INDICES[: kind.order]
+        for index in _indices(scene.size, kind.order):
             if isinstance(geometry.coords[0], Entry):
                 shown, given = (
                     tensor[symbols],
@@ -166,13 +175,13 @@ _COMPARISONS: dict[str, Comparisons] = {
     "psi": _formula("psi", lambda s: s.chart.other.value),
     "theta": _formula("theta", lambda s: s.chart.coords),
     "divergence": _formula("divergence", lambda s: s.chart.divergence(s.second)),
-    "metric": _tensor("metric", 2, lambda chart, i, j: chart.metric(i, j)),
-    "christoffel": _tensor("christoffel", 3, _christoffel),
+    "metric": _tensor("metric", METRIC, lambda chart, i, j: chart.metric(i, j)),
+    "christoffel": _tensor("christoffel", CHRISTOFFEL, _christoffel),
     "dual_christoffel": _tensor(
-        "dual_christoffel", 3, lambda c, k, i, j: c.dual_connection(i, j)[k]
+        "dual_christoffel", DUAL_CHRISTOFFEL, lambda c, k, i, j: c.dual_connection(i, j)[k]
     ),
-    "riemann": _tensor("riemann", 4, _riemann),
-    "ricci": _tensor("ricci", 2, _ricci),
+    "riemann": _tensor("riemann", RIEMANN, _riemann),
+    "ricci": _tensor("ricci", RICCI, _ricci),
     "scalar_curvature": _formula(
         "scalar_curvature", lambda s: -s.chart.alpha * s.size * (s.size - 1)
     ),
@@ -182,17 +191,17 @@ _COMPARISONS: dict[str, Comparisons] = {
 
 
 def _shown_region(
-    geometry: Statements, relations: Sequence[Any], coords: Sequence[sp.Symbol]
+    manifold: Manifold, relations: Sequence[Any], coords: Sequence[sp.Symbol]
 ) -> Region:
     """The set that some shown inequalities describe, in the audit's names for its variables."""
-    source, transcribe = geometry.source.with_length(geometry.length), Transcriber(rounded=True)
+    source, transcribe = manifold.sized_source, Transcriber(rounded=True)
     region = source.written.region
     variables = (*region.variables[: len(source.parameters)], *map(as_variable, coords))
     # With explicit coordinates, theta_1 is the first entry of the vector theta.
     entries = {
         f"{vector.name}_{i + 1}": Operation(ENTRY, (Name(vector.name), Number(Fraction(i))))
         for vector in variables
-        for i in range(geometry.length or 0)
+        for i in range(manifold.length or 0)
         if vector.is_vector
     }
     length = {"d": Name(evaluation.LENGTH)} if region.any_length else {}
@@ -207,34 +216,36 @@ def _shown_region(
     )
 
 
-def _source_domain(geometry: Statements) -> Point | None:
+def _source_domain(subject: Subject) -> Point | None:
     """The domain of the potential that was written down."""
-    shown = geometry.dual_domain if geometry.swapped else geometry.domain
-    source = geometry.source.with_length(geometry.length)
-    mismatch = audit_domain(source.written, _shown_region(geometry, shown or (), source.coords))
+    manifold, geometry = subject
+    shown = geometry.dual_domain if manifold.swapped else geometry.domain
+    source = manifold.sized_source
+    mismatch = audit_domain(source.written, _shown_region(manifold, shown or (), source.coords))
     return mismatch and mismatch.point
 
 
-def _conjugate_domain(geometry: Statements) -> Point | None:
+def _conjugate_domain(subject: Subject) -> Point | None:
     """The image of that domain. It is shown just when there is a closed form to test it with."""
-    source, swapped = geometry.source.with_length(geometry.length), geometry.swapped
+    manifold, geometry = subject
+    source, swapped = manifold.sized_source, manifold.swapped
     shown = geometry.domain if swapped else geometry.dual_domain
-    if (conjugate := geometry.conjugate) is None or shown is None:
+    if (conjugate := manifold.conjugate) is None or shown is None:
         agree = conjugate is None and shown is None
-        return None if agree else next((scene.point for scene in scenes_of(geometry)), None)
+        return None if agree else next((scene.point for scene in scenes_of(subject)), None)
     psi, inverse = (geometry.phi, geometry.eta) if swapped else (geometry.psi, geometry.theta)
     transcribe = Transcriber(rounded=True)
     written = WrittenConjugate(
         tuple(y.name for y in conjugate.coords),
         transcribe(psi),
         tuple(map(transcribe, inverse if isinstance(inverse, sp.MatrixBase) else [inverse])),
-        _shown_region(geometry, shown, conjugate.coords),
+        _shown_region(manifold, shown, conjugate.coords),
     )
     mismatch = audit_conjugate(source.written, written)
     return None if mismatch is None or mismatch.is_pole else mismatch.point
 
 
-_WHOLE_CHECKS: dict[str, Callable[[Statements], Point | None]] = {
-    "domain": lambda g: (_conjugate_domain if g.swapped else _source_domain)(g),
-    "dual_domain": lambda g: (_source_domain if g.swapped else _conjugate_domain)(g),
+_WHOLE_CHECKS: dict[str, Callable[[Subject], Point | None]] = {
+    "domain": lambda s: (_conjugate_domain if s.manifold.swapped else _source_domain)(s),
+    "dual_domain": lambda s: (_source_domain if s.manifold.swapped else _conjugate_domain)(s),
 }

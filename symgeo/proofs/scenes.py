@@ -18,10 +18,10 @@ from symgeo.audit.evaluation import Evaluator, Value, entries
 from symgeo.audit.local_geometry import Chart, PrimalChart, WrittenPotential
 from symgeo.audit.region import Point
 from symgeo.errors import HypothesisError
+from symgeo.proofs.subject import Subject
 from symgeo.symbolic.algebra.traversal import contains
 from symgeo.symbolic.algebra.vectors import LENGTH, Entry
 from symgeo.symbolic.domains.transcription import Transcriber
-from symgeo.symbolic.geometry.manifold import Manifold
 
 _POINTS_WALKED = 15
 _INTEGERS = frozenset({LENGTH.name})
@@ -37,7 +37,7 @@ class Scene:
         second: The same at the point that the primed coordinates stand for.
     """
 
-    geometry: Manifold
+    subject: Subject
     point: Point
     chart: Chart
     second: Chart
@@ -48,9 +48,9 @@ class Scene:
         """The number of coordinates."""
         return len(self.chart.coords)
 
-    def seen_by(self, geometry: Manifold) -> Scene:
+    def seen_by(self, subject: Subject) -> Scene:
         """The same points, for another view of the geometry."""
-        return self if geometry is self.geometry else replace(self, geometry=geometry)
+        return self if subject is self.subject else replace(self, subject=subject)
 
     def contradicts(
         self, shown: Any, expected: Callable[[Scene], Any], given: Mapping[str, Real]
@@ -80,10 +80,10 @@ class Scene:
 
     def _implicit_value(self, function: AppliedUndef) -> Value:
         """An unevaluated entry of the inverse map has the name of the coordinate that it gives."""
-        geometry = self.geometry
+        manifold, geometry = self.subject
         chart = self.second if function.args == geometry.primed_coords else self.chart
         source, names = (
-            (chart.other, geometry.dual_coords) if geometry.swapped else (chart, geometry.coords)
+            (chart.other, geometry.dual_coords) if manifold.swapped else (chart, geometry.coords)
         )
         return _assigned(names, source.coords)[function.func.__name__]
 
@@ -93,7 +93,8 @@ class Scene:
 
     @cached_property
     def _values(self) -> dict[str, Value]:
-        geometry, source = self.geometry, self.geometry.source
+        manifold, geometry = self.subject
+        source = manifold.source
         values: dict[str, Value] = {evaluation.LENGTH: self.point[evaluation.LENGTH]}
         if source.space.any_length:
             values[LENGTH.name] = self.point[evaluation.LENGTH]
@@ -101,7 +102,7 @@ class Scene:
             values[name] = list(map(rational, vector))
         for parameter in source.parameters:
             value = values[parameter.name] = self.point[parameter.name]
-            if isinstance(parameter, Entry) and geometry.length:
+            if isinstance(parameter, Entry) and manifold.length:
                 values |= {f"{parameter.name}_{i + 1}": x for i, x in enumerate(value)}
         with suppress(NoValue, HypothesisError):  # η may not exist.
             values |= _assigned(geometry.dual_coords, self.chart.other.coords)
@@ -115,13 +116,13 @@ def _assigned(symbols: Sequence[sp.Symbol], vector: Sequence[Real]) -> dict[str,
     return {symbol.name: x for symbol, x in zip(symbols, vector)}
 
 
-def scenes_of(geometry: Manifold) -> Iterator[Scene]:
+def scenes_of(subject: Subject) -> Iterator[Scene]:
     """A few pairs of points of the domain, with several d and several values of the parameters."""
-    written = geometry.source.with_length(geometry.length).written
+    written = subject.manifold.sized_source.written
     for point, first, second in _charts(written):
         with suppress(NoValue):
-            charts = (first.other, second.other) if geometry.swapped else (first, second)
-            yield Scene(geometry, point, *charts)
+            charts = (first.other, second.other) if subject.manifold.swapped else (first, second)
+            yield Scene(subject, point, *charts)
 
 
 @lru_cache(maxsize=64)

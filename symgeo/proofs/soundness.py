@@ -20,18 +20,18 @@ class Ceiling(NamedTuple):
     hypothesis: str
 
 
-def require_sound(geometry: Manifold) -> Ceiling | None:
+def require_sound(manifold: Manifold) -> Ceiling | None:
     """Refuse a geometry whose hypotheses are refuted.
 
     A potential of a vector that fails only when the vector is long is still of use below that.
     """
     ceilings = []
-    for name, verdict in decide_all(geometry).items():
+    for name, verdict in decide_all(manifold).items():
         if verdict.counterexample is None:
             continue
-        vector = verdict.counterexample.get(geometry.source.coords[0])
-        if geometry.dimension is None and vector and len(vector) > max(SHORT_LENGTHS):
-            ceilings.append(Ceiling(_first_failure(geometry, name, len(vector)), name))
+        vector = verdict.counterexample.get(manifold.source.coords[0])
+        if manifold.dimension is None and vector and len(vector) > max(SHORT_LENGTHS):
+            ceilings.append(Ceiling(_first_failure(manifold, name, len(vector)), name))
         else:
             place = Prose("{}", verdict.counterexample)
             reasons = " ".join(step.partition(": ")[2] for step in verdict.steps)
@@ -39,8 +39,8 @@ def require_sound(geometry: Manifold) -> Ceiling | None:
     return min(ceilings, default=None)
 
 
-def _first_failure(geometry: Manifold, name: str, failing: int) -> int:
+def _first_failure(manifold: Manifold, name: str, failing: int) -> int:
     def fails(length: int) -> bool:
-        return HYPOTHESES[name].refute(geometry.source.with_length(length), CHECK)[0] is not None
+        return HYPOTHESES[name].refute(manifold.source.with_length(length), CHECK)[0] is not None
 
     return bisect.bisect(range(failing), False, lo=max(SHORT_LENGTHS) + 1, key=fails)

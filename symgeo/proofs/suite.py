@@ -15,10 +15,10 @@ from symgeo.proofs.hypotheses import HYPOTHESES
 from symgeo.proofs.public_objects import first_mismatch
 from symgeo.proofs.reasoning import Line, conclude
 from symgeo.proofs.second_opinion import overruled, shown_point
+from symgeo.proofs.subject import Subject
 from symgeo.proofs.verdicts import Prose, Report, Step, Verdict, argued, computed, noted, observed
 from symgeo.symbolic.geometry.conjugate import dual_space
 from symgeo.symbolic.geometry.jets import ALPHA, jets_for
-from symgeo.symbolic.geometry.statements import Statements
 from symgeo.symbolic.time_limits import own_limit, within_limit
 
 # g and the connections in θ exist without η, and what holds at each point needs no convex domain.
@@ -78,13 +78,11 @@ def check_names(names: Iterable[str], known: Sequence[str]) -> None:
             raise InputError(f"there is no statement {name!r}; choose from {', '.join(known)}")
 
 
-def verify(geometry: Statements, names: Sequence[str]) -> Report:
+def verify(subject: Subject, names: Sequence[str]) -> Report:
     """Decide statements about one geometry. With no names, all those that apply."""
     check_names(names, NAMES)
-    verification, constants = (
-        _Verification(geometry, names or NAMES),
-        dict(geometry.source.domain.constants),
-    )
+    verification = _Verification(subject, names or NAMES)
+    constants = dict(subject.manifold.source.domain.constants)
     applicable = (n for n in NAMES if n != "bregman_limit" or verification.limit is not None)
     return Report(
         {
@@ -143,11 +141,13 @@ def _theorem(name: str, flat: bool) -> Verdict:
 class _Verification:
     """One call of `verify`, in which each hypothesis and each object is examined once."""
 
-    def __init__(self, geometry: Statements, names: Sequence[str]) -> None:
-        self._geometry = geometry
-        self._source = geometry.source.with_length(geometry.length)
+    def __init__(self, subject: Subject, names: Sequence[str]) -> None:
+        self._subject, self._manifold = subject, subject.manifold
+        self._source = self._manifold.sized_source
         assumed = {hypothesis for name in names for hypothesis in _assumed(name)}
-        self._hypotheses = hypotheses.decide_all(geometry, [h for h in HYPOTHESES if h in assumed])
+        self._hypotheses = hypotheses.decide_all(
+            self._manifold, [h for h in HYPOTHESES if h in assumed]
+        )
         self._examine = cache(self._examine_object)
         self._seconds_left = own_limit()
 
@@ -160,7 +160,7 @@ class _Verification:
         if name in HYPOTHESES:
             verdict = self._hypotheses[name]
             # The conjugate's own formulas are not what a hypothesis on the source speaks of.
-            return verdict if self._geometry.swapped else self._about_objects(verdict, name)
+            return verdict if self._manifold.swapped else self._about_objects(verdict, name)
         needed = [self._hypotheses[hypothesis] for hypothesis in _assumed(name)]
         for failed in (h for h in needed if h.status == "refuted"):
             reason = f"the theorem does not apply, because {failed.name} is refuted at {{}}."
@@ -177,17 +177,17 @@ class _Verification:
         verdict, own = _theorem(name, self._source.alpha == 0), []
         if name == "conjugate":
             own = self._closed_forms()
-        elif name.endswith("curvature") and self._geometry.dimension == 1:
+        elif name.endswith("curvature") and self._manifold.dimension == 1:
             own = [noted("at d = 1 there are no planes, and both sides are zero.")]
         return replace(verdict, steps=(*verdict.steps, *own))
 
     def _closed_forms(self) -> list[Step]:
         """`conjugate` is found only by these computations, so they need no repeating."""
-        conjugate = self._geometry.conjugate
+        conjugate = self._manifold.conjugate
         if conjugate is None:
             return [noted("no closed form was found for T⁻¹, so it and ψ are defined as above.")]
         return [
-            computed("here T(θ) is {}.", list(self._geometry.source.eta)),
+            computed("here T(θ) is {}.", list(self._manifold.source.eta)),
             computed("T takes {} to η.", list(conjugate.eta)),
             computed("c − φ there is ψ(η) = {}.", conjugate.phi),
         ]
@@ -215,12 +215,12 @@ class _Verification:
 
     def _examine_object(self, attribute: str) -> dict[Any, Any] | bool:
         """A counterexample, or else whether the object could be compared at all."""
-        geometry = self._geometry
-        if geometry.swapped or attribute in ("psi", "theta", "dual_domain"):
-            _ = geometry.conjugate  # That search has a limit of its own.
+        subject, manifold = self._subject, self._manifold
+        if manifold.swapped or attribute in ("psi", "theta", "dual_domain"):
+            _ = manifold.conjugate  # That search has a limit of its own.
         start = monotonic()
         seconds = min(_MOST_FOR_AN_OBJECT * own_limit(), self._seconds_left)
-        outcome = within_limit(lambda: first_mismatch(geometry, attribute) or True, seconds)
+        outcome = within_limit(lambda: first_mismatch(subject, attribute) or True, seconds)
         self._seconds_left -= monotonic() - start
         if not isinstance(outcome, dict):
             return bool(outcome)
@@ -228,4 +228,4 @@ class _Verification:
         in_eta = attribute.endswith("domain") and dual_space(source).coords[0].name in outcome
         coords = dual_space(source).coords if in_eta else source.coords
         point = shown_point(outcome, (*source.parameters, *coords))
-        return hypotheses.spelled_out(point) if geometry.length else point
+        return hypotheses.spelled_out(point) if manifold.length else point

@@ -13,6 +13,18 @@ from symgeo.symbolic.algebra.stand_ins import reveal
 from symgeo.symbolic.algebra.vectors import Vector, derivative_by
 from symgeo.symbolic.domains.domain import Domain
 from symgeo.symbolic.domains.linear_systems import solve_columns
+from symgeo.symbolic.geometry.tensor_kinds import (
+    ASYMMETRIC_RICCI,
+    CHRISTOFFEL,
+    CUBIC,
+    DUAL_MARK,
+    LEVI_CIVITA_MARK,
+    METRIC,
+    PRIMAL_MARK,
+    RIEMANN,
+    Mark,
+    TensorKind,
+)
 from symgeo.symbolic.geometry.tensors import Tensor
 from symgeo.symbolic.printing.notation import Typeset, latex, text
 
@@ -21,7 +33,7 @@ class AffineConnection:
     """A torsion-free connection, given by its lowered symbols Γ_{ij,k}."""
 
     def __init__(
-        self, contrast: Contrast, mark: tuple[str, str], lowered: Callable[[int, int, int], sp.Expr]
+        self, contrast: Contrast, mark: Mark, lowered: Callable[[int, int, int], sp.Expr]
     ) -> None:
         self._contrast, self._mark, self.lowered = contrast, mark, cache(lowered)
         self.domain, self.dimension = contrast.region, len(contrast.coords)
@@ -31,20 +43,17 @@ class AffineConnection:
     @cached_property
     def christoffel(self) -> Tensor:
         """Γ^k_ij, as [k, i, j]."""
-        name = f"Gamma{self._mark[0]}", rf"\Gamma{self._mark[1]}"
-        return self._contrast.tensor(name, ("k", "ij"), self._raised, (1, 2, 1))
+        return self._contrast.tensor(CHRISTOFFEL.marked(self._mark), self._raised)
 
     @cached_property
     def riemann(self) -> Tensor:
         """R^l_ijk, as [l, i, j, k]."""
-        name = f"R{self._mark[0]}", f"R{self._mark[1]}"
-        return self._contrast.tensor(name, ("l", "ijk"), self._riemann, (1, 2, -1))
+        return self._contrast.tensor(RIEMANN.marked(self._mark), self._riemann)
 
     @cached_property
     def ricci(self) -> Tensor:
         """R^l_lij, summed over l."""
-        name = f"Ric{self._mark[0]}", rf"\mathrm{{Ric}}{self._mark[1]}"
-        return self._contrast.tensor(name, ("", "ij"), self._ricci, None)
+        return self._contrast.tensor(ASYMMETRIC_RICCI.marked(self._mark), self._ricci)
 
     @cached_property
     def scalar_curvature(self) -> sp.Expr:
@@ -113,14 +122,14 @@ class Contrast(Typeset):
         self._derivative = cache(self._differentiate)
         x, y = coords, primed
         self.primal = AffineConnection(
-            self, ("", ""), lambda i, j, k: -self.on_diagonal(y[k], x[i], x[j])
+            self, PRIMAL_MARK, lambda i, j, k: -self.on_diagonal(y[k], x[i], x[j])
         )
         self.dual = AffineConnection(
-            self, ("*", "^*"), lambda i, j, k: -self.on_diagonal(x[k], y[i], y[j])
+            self, DUAL_MARK, lambda i, j, k: -self.on_diagonal(x[k], y[i], y[j])
         )
         self.levi_civita = AffineConnection(
             self,
-            ("0", r"^\circ"),
+            LEVI_CIVITA_MARK,
             lambda *index: (self.primal.lowered(*index) + self.dual.lowered(*index)) / 2,
         )
 
@@ -132,16 +141,13 @@ class Contrast(Typeset):
     @cached_property
     def metric(self) -> Tensor:
         """g[i, j]."""
-        return self.tensor(("g", "g"), ("", "ij"), self._metric, (0, 1, 1))
+        return self.tensor(METRIC, self._metric)
 
     @cached_property
     def cubic(self) -> Tensor:
         """The cubic tensor C[i, j, k] = Γ*_{ij,k} − Γ_{ij,k}."""
         return self.tensor(
-            ("C", "C"),
-            ("", "ijk"),
-            lambda *index: self.dual.lowered(*index) - self.primal.lowered(*index),
-            (0, 1, 1),
+            CUBIC, lambda *index: self.dual.lowered(*index) - self.primal.lowered(*index)
         )
 
     christoffel = property(lambda self: self.primal.christoffel, doc="Γ^k_ij of ∇.")
@@ -172,17 +178,9 @@ class Contrast(Typeset):
         """An expression, simplified and with its known numbers."""
         return reveal(self.region.simplify(expr), dict(self.region.constants))
 
-    def tensor(
-        self,
-        name: tuple[str, str],
-        letters: tuple[str, str],
-        component: Callable[..., sp.Expr],
-        pair: tuple[int, int, int] | None,
-    ) -> Tensor:
+    def tensor(self, kind: TensorKind, component: Callable[..., sp.Expr]) -> Tensor:
         """Wrap a function of indices."""
-        return Tensor(
-            name, letters, len(self.coords), lambda index: self.show(component(*index)), pair
-        )
+        return Tensor(kind, len(self.coords), lambda index: self.show(component(*index)))
 
     def _metric(self, i: int, j: int) -> sp.Expr:
         return -self.on_diagonal(self.primed_coords[j], self.coords[i])

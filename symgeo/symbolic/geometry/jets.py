@@ -9,7 +9,7 @@ d and every choice of the directions.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -17,6 +17,7 @@ import sympy as sp
 
 from symgeo.symbolic.algebra.vectors import LENGTH
 from symgeo.symbolic.geometry.potential import log_pairing
+from symgeo.symbolic.geometry.tensor_kinds import CHRISTOFFEL, METRIC, RICCI, RIEMANN, TensorKind
 
 DIRECTIONS = range(4)
 LETTERS = "ijkl"
@@ -120,6 +121,16 @@ class Jets:
         from_identity = {2: LENGTH}
         terms = self.riemann(2, 0, 1).items()
         return sp.expand(sum(from_identity.get(a, 1) * relabel(c, {2: a}) for a, c in terms))
+
+    def form(self, kind: TensorKind) -> sp.Expr | Field:
+        """A tensor of the primal connection, with the directions 0, 1, … in its lower places."""
+        by_kind: dict[TensorKind, Callable[[], sp.Expr | Field]] = {
+            METRIC: lambda: self.metric(0, 1),
+            CHRISTOFFEL: lambda: self.connection(0, 1),
+            RIEMANN: lambda: self.riemann(0, 1, 2),
+            RICCI: self.ricci,
+        }
+        return by_kind[kind]()
 
     def scalar_curvature(self) -> sp.Expr:
         """The trace of the Ricci tensor, which is a multiple of the metric, in d dimensions."""

@@ -13,6 +13,7 @@ from symgeo.errors import InputError, TooLongError
 from symgeo.symbolic.algebra.rewriting import distribute, merge_powers
 from symgeo.symbolic.algebra.vectors import LENGTH, Entry, Total, indexed, replace_entries
 from symgeo.symbolic.domains.domain import Domain
+from symgeo.symbolic.geometry.tensor_kinds import TensorKind
 from symgeo.symbolic.printing.notation import Typeset, latex, text
 
 Index = tuple[Any, ...]
@@ -34,26 +35,17 @@ class Tensor(Typeset):
     In a geometry of any dimension the indices may be symbols, and there is no array.
 
     Args:
-        name: The symbol, in text and in LaTeX.
-        letters: The upper and the lower indices, such as ("k", "ij").
+        kind: Its symbol, its indices and its symmetry.
         dimension: None if it is not fixed.
         component: Derives one component.
-        pair: Two places whose indices may be swapped, and the sign that the swap gives.
     """
 
     def __init__(
-        self,
-        name: tuple[str, str],
-        letters: tuple[str, str],
-        dimension: int | None,
-        component: Callable[[Index], sp.Expr],
-        pair: tuple[int, int, int] | None = None,
+        self, kind: TensorKind, dimension: int | None, component: Callable[[Index], sp.Expr]
     ) -> None:
-        self._name, self._letters, self._pair = name, letters, pair
-        self._component = component
+        self._kind, self._component = kind, component
         self._known: dict[Index, sp.Expr] = {}
-        self.dimension = dimension
-        self.order = len("".join(letters))
+        self.dimension, self.order = dimension, kind.order
 
     @property
     def shape(self) -> tuple[Any, ...]:
@@ -94,33 +86,34 @@ class Tensor(Typeset):
         lines = [(self._label(index, typeset), show(value)) for index, value in listed[:_LISTED]]
         if len(listed) > _LISTED:
             lines.append((r"\vdots" if typeset else "...", ""))
-        return lines or [(self._name[typeset], "0")]
+        return lines or [(self._kind.latex if typeset else self._kind.symbol, "0")]
 
     def _equations(self, typeset: bool) -> list[tuple[str, str]]:
         return self.lines(typeset)
 
     def _label(self, index: Index, typeset: bool) -> str:
         if not typeset:
-            return f"{self._name[0]}[{', '.join(map(str, index))}]"
+            return f"{self._kind.symbol}[{', '.join(map(str, index))}]"
         shown = [str(place + 1 if isinstance(place, int) else place) for place in index]
-        glue, upper = "," * (max(map(len, shown)) > 1), len(self._letters[0])
+        glue, upper = "," * (max(map(len, shown)) > 1), len(self._kind.upper)
         raised = f"^{{{glue.join(shown[:upper])}}}" if upper else ""
-        return f"{{{self._name[1]}}}{raised}_{{{glue.join(shown[upper:])}}}"
+        return f"{{{self._kind.latex}}}{raised}_{{{glue.join(shown[upper:])}}}"
 
     def _indices(self) -> Iterator[Index]:
         if self.dimension is None:
-            return iter([tuple(INDICES[letter] for letter in "".join(self._letters))])
+            return iter([tuple(INDICES[letter] for letter in self._kind.letters)])
         return itertools.product(range(self.dimension), repeat=self.order)
 
     def _in_order(self, index: Index) -> bool:
-        if self._pair is None or self.dimension is None:
+        symmetry = self._kind.symmetry
+        if symmetry is None or self.dimension is None:
             return True
-        return index[self._pair[0]] <= index[self._pair[1]]
+        return index[symmetry.first] <= index[symmetry.second]
 
     def _derive(self, index: Index) -> sp.Expr:
-        if self._pair is None or self._in_order(index):
+        if self._kind.symmetry is None or self._in_order(index):
             return self._component(index)
-        first, second, sign = self._pair
+        first, second, sign = self._kind.symmetry
         swapped = list(index)
         swapped[first], swapped[second] = index[second], index[first]
         return sign * self[tuple(swapped)]
