@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import symgeo as sg
+from symgeo.analysis.storage import VERSION
 from tests.analysis.samples import FIRMS, SPARSE
 
-FIXTURE = Path(__file__).parent.parent / "fixtures" / "model_v1.json"
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 
 
@@ -29,7 +30,11 @@ def test_a_saved_model_comes_back_whole(tmp_path):
 
 
 def test_a_model_of_format_1_opens():
-    assert sg.load(FIXTURE).divergence(FIRMS).sum() == pytest.approx(0.10243759)
+    model = sg.load(FIXTURES / "model_v1.json")
+    assert model.divergence(FIRMS).sum() == pytest.approx(0.10243759)
+    assert list(model.feature_names_in_) == list(FIRMS)
+    for name, value in json.loads((FIXTURES / "model_v1.json").read_text())["results"].items():
+        assert_array_equal(getattr(model, name), value)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +47,7 @@ def test_a_model_of_format_1_opens():
     ],
 )
 def test_a_damaged_or_newer_model(spoil, message, tmp_path):
-    (tmp_path / "model.json").write_text(spoil(FIXTURE.read_text()))
+    (tmp_path / "model.json").write_text(spoil((FIXTURES / "model_v1.json").read_text()))
     with pytest.raises(sg.ModelFileError, match=message):
         sg.load(tmp_path / "model.json")
 
@@ -73,3 +78,30 @@ def test_a_reformatted_model_of_format_1_keeps_its_reconstructions(tmp_path):
     model = sg.load(path)
     for opened in model, sg.load(model.save(tmp_path / "again.json")):
         assert_allclose(opened.inverse_transform(opened.transform(SPARSE[:2])), from_release)
+
+
+# For each file: its training rows, and the loss and first two scores at the time of saving.
+OF_FORMAT_2 = {
+    "model_v2.json": (
+        pd.DataFrame(SPARSE, columns=list("abcd")),
+        0.101227601115,
+        [[-0.226650353, -0.820339022], [2.9221953898, -1.1678806405]],
+    ),
+    "model_v2_counts.json": (
+        pd.DataFrame(SPARSE),
+        86.3934562697,
+        [[87.6556482479], [6474.1703522444]],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", OF_FORMAT_2)
+def test_a_model_of_format_2_opens_with_its_scores(name):
+    model, (rows, loss, scores) = sg.load(FIXTURES / name), OF_FORMAT_2[name]
+    assert_allclose(model.transform(rows.iloc[:2, ::-1]), scores)
+    assert_allclose([model.loss_, model.divergence(rows).sum()], loss)
+
+
+def test_every_format_has_a_file_to_open():
+    versions = {json.loads(path.read_text())["version"] for path in FIXTURES.glob("model_*.json")}
+    assert versions == set(range(1, VERSION + 1))
