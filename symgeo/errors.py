@@ -20,21 +20,21 @@ class HypothesisError(InputError):
 class DataError(InputError):
     """A table or an array holds a value that the analysis cannot use.
 
+    Given a `row`, and perhaps how to name its `column`, the message begins with that place.
+
     Attributes:
         row: The number of the row at fault, from 0, if there is one.
         detail: The message without the row.
     """
 
-    row: int | None = None
-    detail: str = ""
-
-    @classmethod
-    def at(cls, row: int, column: str | None, problem: str) -> "DataError":
-        """The error for one cell, or for a whole row."""
-        detail = f", {column}: {problem}." if column else f": {problem}."
-        error = cls(f"row {row}{detail}")
-        error.row, error.detail = row, detail
-        return error
+    def __init__(
+        self, problem: str = "", *, row: int | None = None, column: str | None = None
+    ) -> None:
+        self.row = row
+        self.detail = problem
+        if row is not None:
+            self.detail = f", {column}: {problem}." if column else f": {problem}."
+        super().__init__(problem if row is None else f"row {row}{self.detail}")
 
 
 class ModelFileError(InputError):

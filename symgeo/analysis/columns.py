@@ -71,7 +71,9 @@ class Columns:
 
     def fail(self, row: int, column: int | None, problem: str) -> NoReturn:
         """Raise for a cell, or for a whole row."""
-        raise DataError.at(int(row), None if column is None else self.label(column), problem)
+        raise DataError(
+            problem, row=int(row), column=None if column is None else self.label(column)
+        )
 
 
 @dataclass(frozen=True)

@@ -87,4 +87,4 @@ def _refuse_non_numbers(column: Any, label: Hashable) -> None:
         return
     for row, cell in enumerate(column):
         if isinstance(cell, _NOT_NUMBERS):
-            raise DataError.at(row, f"column {label!r}", f"{str(cell)!r} is not a number")
+            raise DataError(f"{str(cell)!r} is not a number", row=row, column=f"column {label!r}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
+from typing import Self
 
 from symgeo.errors import DataError
 from symgeo.tables.grid import Grid
@@ -26,6 +27,10 @@ class SuspectTableError(DataError):
     def __init__(self, findings: str, options: list[str], remaining: Array) -> None:
         super().__init__(f"{findings}\nTo leave them out, add: {' '.join(options)}")
         self.findings, self.options, self.remaining = findings, options, remaining
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str, list[str], Array]]:
+        # By default an error is rebuilt from its message alone.
+        return type(self), (self.findings, self.options, self.remaining)
 
 
 def describe(grid: Grid, suspects: Suspects) -> str:

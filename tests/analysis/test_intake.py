@@ -1,5 +1,7 @@
 """Only numbers are fitted, columns match by label, and a bad cell is named."""
 
+import pickle
+
 import dask.array as da
 import numpy as np
 import pandas as pd
@@ -78,3 +80,11 @@ def test_labels_of_any_type_match_by_name(labels, tmp_path):
         assert_allclose(fitted.transform(VALUES), scores)
         with pytest.raises(sg.DataError, match="lacks columns"):
             fitted.transform(frame.set_axis([10, 11, 12], axis=1))
+
+
+def test_an_error_keeps_its_place_in_another_process():
+    with pytest.raises(sg.DataError) as stop:
+        sg.PCA(1).fit([[1, 2], [3, np.nan]])
+    copy = pickle.loads(pickle.dumps(stop.value))
+    assert (copy.row, copy.detail) == (1, ", column 1: nan is missing (NaN) or infinite.")
+    assert str(copy) == str(stop.value) == f"row 1{copy.detail}"

@@ -1,10 +1,13 @@
 """Rows and columns that are not data are suspected, and data is not."""
 
+import pickle
+
 import numpy as np
 import pytest
 
 import symgeo as sg
-from tests.tables.samples import CLEAN, COUNTS, DECIMALS, PARTS, ROWS, text_of, with_column
+from symgeo.tables import SuspectTableError
+from tests.tables.samples import CLEAN, COUNTS, DECIMALS, PARTS, ROWS, VALUES, text_of, with_column
 
 
 @pytest.mark.parametrize("data", [DECIMALS, COUNTS], ids=["decimals", "counts"])
@@ -132,3 +135,11 @@ def test_a_sample_of_zeros_is_in_the_same_message(advised):
 def test_times_in_seconds_are_suspected_in_the_last_column(advised):
     rows = [[*row, 1_700_000_000 + 977 * i * i] for i, row in enumerate(COUNTS)]
     assert advised(text_of([[*"abcd", "logged"], *rows])) == "--exclude logged"
+
+
+def test_advice_can_be_sent_to_another_process(read):
+    with pytest.raises(SuspectTableError) as stop:
+        read(with_column("n", range(1, 6)))
+    copy = pickle.loads(pickle.dumps(stop.value))
+    assert (str(copy), copy.options) == (str(stop.value), ["--exclude", "n"])
+    assert copy.remaining.tolist() == VALUES
