@@ -19,10 +19,10 @@ from symgeo.errors import (
 if TYPE_CHECKING:
     from symgeo import catalog, datasets, plotting
     from symgeo.analysis.compositional import CompositionalPCA
+    from symgeo.analysis.loading import load
     from symgeo.analysis.pca import PCA
     from symgeo.analysis.perturbation import DirichletPerturbation
     from symgeo.analysis.selection import choose_components
-    from symgeo.analysis.storage import load
     from symgeo.divergence import Divergence
     from symgeo.family import Family
     from symgeo.geometry import Geometry
@@ -78,7 +78,7 @@ _HOMES = {
     "Total": "symbolic.algebra.vectors",
     "Verdict": "proofs.verdicts",
     "choose_components": "analysis.selection",
-    "load": "analysis.storage",
+    "load": "analysis.loading",
     "prove": "proofs.claims",
     "time_limit": "symbolic.time_limits",
 }

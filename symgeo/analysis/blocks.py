@@ -5,105 +5,163 @@ from __future__ import annotations
 import itertools
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeGuard, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from symgeo.geometry import Geometry
 
+if TYPE_CHECKING:
+    import dask.array
+    import pandas as pd
+
 T = TypeVar("T")
-Array = np.ndarray[Any, np.dtype[Any]]
-Convert = Callable[[Any, int], Array]
+Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
+DaskArray: TypeAlias = "dask.array.Array"
+TableLike: TypeAlias = "ArrayLike | pd.DataFrame | sparse.sparray | sparse.spmatrix | DaskArray"
+"""A table as a user gives it."""
+CheckedTable: TypeAlias = "NDArray[Any] | sparse.csr_array | sparse.csr_matrix | DaskArray"
+"""Numbers of any type, in a form that can be cut into blocks of rows."""
+RowValues: TypeAlias = "Array | DaskArray"
+"""A result for each row of a table. That of a Dask array is a Dask array."""
+Convert = Callable[[CheckedTable, int], Array]
 """Turns a block, and the number of its first row, into η."""
 
 _BLOCK_ENTRIES = 1 << 18
 
 
-def is_dask(table: Any) -> bool:
+class Observations(NamedTuple):
+    """A table to fit, with all that is known of its rows and cells."""
+
+    table: CheckedTable
+    weights: Array | None = None
+
+    @property
+    def entries(self) -> int:
+        """The number of cells, zeros included."""
+        return self.table.shape[0] * self.table.shape[1]
+
+
+def is_dask(table: object) -> TypeGuard[DaskArray]:
     """Tell a Dask array from anything else, without importing Dask."""
     return "dask.array" in sys.modules and isinstance(table, sys.modules["dask.array"].Array)
 
 
-def dense(block: Any) -> Array:
+def is_sparse(table: object) -> TypeGuard[sparse.sparray | sparse.spmatrix]:
+    """SciPy's test, in a form that a type checker follows."""
+    return sparse.issparse(table)
+
+
+def dense(block: TableLike) -> Array:
     """One block as an array of float64, with NaN in any masked cell."""
     if np.ma.is_masked(block):
-        return np.ma.filled(block.astype(float), np.nan)
-    return np.asarray(block.toarray() if sparse.issparse(block) else block, dtype=float)
+        return np.ma.filled(np.ma.asarray(block).astype(float), np.nan)
+    return np.asarray(block.toarray() if is_sparse(block) else block, dtype=float)
 
 
-def over_blocks(table: Any, function: Callable[[Any, int], T]) -> list[T]:
+def over_blocks(table: CheckedTable, function: Callable[[CheckedTable, int], T]) -> list[T]:
     """Call a function on each block and the number of its first row, where the block is."""
     if is_dask(table):
         import dask
 
-        return list(dask.compute(*(dask.delayed(function)(*pair) for pair in _chunks(table))))
+        calls = [dask.delayed(function)(chunk.cells, chunk.rows.start) for chunk in _chunks(table)]
+        return list(dask.compute(*calls))
     step = max(_BLOCK_ENTRIES // table.shape[1], 1)
     return [
         function(table[first : first + step], first) for first in range(0, table.shape[0], step)
     ]
 
 
+def map_rows(
+    table: CheckedTable, function: Callable[[CheckedTable, int], Array], width: int | None = None
+) -> RowValues:
+    """Apply a function of rows and the number of the first: to all at once, or lazily by chunk.
+
+    It gives `width` numbers for each row, or with no `width` a flat array of one for each.
+    """
+    if not is_dask(table):
+        return function(table, 0)
+
+    def on_chunk(chunk: CheckedTable, block_info: Any = None) -> Array:
+        (first, _), _ = block_info[0]["array-location"]
+        return function(chunk, first)
+
+    if width is None:
+        return table.map_blocks(on_chunk, meta=np.empty(0), drop_axis=1)
+    return table.map_blocks(on_chunk, meta=np.empty((0, 0)), chunks=(table.chunks[0], (width,)))
+
+
 def row_source(
-    geometry: Geometry, backend: str, table: Any, weights: Array | None, convert: Convert, size: int
+    geometry: Geometry, backend: str, observations: Observations, convert: Convert, size: int
 ) -> Any:
     """The rows of a table, as a generated module's `fit_pca` takes them."""
-    if is_dask(table):
-        return _DaskRows(geometry, backend, table, weights, convert, size)
-    return geometry.compile(backend).Rows(table, weights, convert)
+    reader = _RowReader(geometry, backend, convert)
+    if is_dask(observations.table):
+        return _DaskRows(reader, observations, size)
+    return geometry.compile(backend).Rows(observations.table, observations.weights, convert)
+
+
+class _RowReader(NamedTuple):
+    """What a worker needs to make the module's `Rows` of a chunk."""
+
+    geometry: Geometry
+    backend: str
+    convert: Convert
+
+
+class _Chunk(NamedTuple):
+    """Rows of a Dask array, not yet computed, and their place in it."""
+
+    cells: Any
+    rows: slice
 
 
 class _DaskRows:
     """Runs each step of a fit on the workers that hold the chunks, and leaves its state there."""
 
-    def __init__(
-        self,
-        geometry: Geometry,
-        backend: str,
-        table: Any,
-        weights: Array | None,
-        convert: Convert,
-        size: int,
-    ) -> None:
+    def __init__(self, reader: _RowReader, observations: Observations, size: int) -> None:
         import dask
 
-        self.shape = table.shape[0], size
-        self._chunks = _chunks(table)
-        stops = [*(first for _, first in self._chunks[1:]), None]
-        shares = [
-            None if weights is None else weights[a:b] for (_, a), b in zip(self._chunks, stops)
-        ]
-        self._setup, *self._states = dask.persist(
-            *(
-                dask.delayed(value, traverse=False)
-                for value in [(geometry, backend, convert), *((w, None) for w in shares)]
-            )
+        self.shape = observations.table.shape[0], size
+        self._chunks, weights = _chunks(observations.table), observations.weights
+        # A chunk's weights travel once. After the first step they are part of its state.
+        held = [(None if weights is None else weights[c.rows], None) for c in self._chunks]
+        self._reader, *self._states = dask.persist(
+            *(dask.delayed(value, traverse=False) for value in [reader, *held])
         )
 
     def run(self, *task: Any) -> list[Any]:
         import dask
 
         packed = dask.delayed(task, traverse=False)
+        run_on_chunk = dask.delayed(_run_on_chunk, nout=2)
         steps = [
-            dask.delayed(_run_on_chunk, nout=2)(self._setup, chunk, first, state, packed)
-            for (chunk, first), state in zip(self._chunks, self._states)
+            run_on_chunk(self._reader, chunk.cells, chunk.rows.start, state, packed)
+            for chunk, state in zip(self._chunks, self._states)
         ]
         self._states, results = dask.persist(
-            [step[0] for step in steps], [step[1] for step in steps]
+            [state for state, _ in steps], [result for _, result in steps]
         )
         return [result for chunk in dask.compute(*results) for result in chunk]
 
 
 def _run_on_chunk(
-    setup: Any, chunk: Any, first: int, held: Any, task: Any
+    reader: _RowReader, cells: CheckedTable, first: int, held: Any, task: tuple[Any, ...]
 ) -> tuple[Any, list[Any]]:
-    (geometry, backend, convert), (weights, state) = setup, held
-    rows = geometry.compile(backend).Rows(chunk, weights, convert, first, state)
+    weights, state = held
+    module = reader.geometry.compile(reader.backend)
+    rows = module.Rows(cells, weights, reader.convert, first, state)
     results = rows.run(*task)
     return (None, rows.state), results
 
 
-def _chunks(table: Any) -> list[tuple[Any, int]]:
-    sizes = table.chunks[0]
-    pairs = zip(table.to_delayed()[:, 0], itertools.accumulate(sizes, initial=0), sizes)
-    return [(chunk, int(first)) for chunk, first, size in pairs if size]
+def _chunks(table: DaskArray) -> list[_Chunk]:
+    bounds = itertools.pairwise(itertools.accumulate(map(int, table.chunks[0]), initial=0))
+    return [
+        _Chunk(cells, slice(first, stop))
+        for cells, (first, stop) in zip(table.to_delayed()[:, 0], bounds)
+        if stop > first
+    ]

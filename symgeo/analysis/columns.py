@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, Literal, NoReturn, Self
+from typing import Literal, NoReturn, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from symgeo.analysis.blocks import Array, dense
+from symgeo.analysis.blocks import Array, Indices, TableLike, dense
 from symgeo.errors import DataError
 from symgeo.geometry import Geometry, manifold_of
 
-Chart = Literal["ratios", "shares"]
+PartsChart = Literal["ratios", "shares"]
 
 # A zero is replaced by this fraction of the least value that could have been recorded. It is the
 # fraction that distorts log-ratio covariances least (Martín-Fernández and others, 2003).
@@ -37,7 +38,7 @@ class Columns:
         """The dimension d."""
         return self.count
 
-    def to_eta(self, block: Any, first: int) -> Array:
+    def to_eta(self, block: TableLike, first: int) -> Array:
         """Check a block of rows, and convert it."""
         values = dense(block)
         self.refuse(~np.isfinite(values), values, first, "is missing (NaN) or infinite")
@@ -51,11 +52,11 @@ class Columns:
         """Changes of η at the centre, in terms of the user's columns."""
         return changes
 
-    def reordered(self, order: Array) -> Self:
+    def reordered(self, order: Indices) -> Self:
         """The description of `table[:, order]`."""
         return replace(self, names=self.names and tuple(self.names[j] for j in order))
 
-    def eta_order(self, order: Array) -> Array:
+    def eta_order(self, order: Indices) -> Indices:
         """The order that the coordinates of η take when the columns take this one."""
         return order
 
@@ -63,7 +64,7 @@ class Columns:
         """How an error names a column."""
         return f"column {self.names[column]!r}" if self.names else f"column {column}"
 
-    def refuse(self, wrong: Array, values: Array, first: int, problem: str) -> None:
+    def refuse(self, wrong: NDArray[np.bool_], values: Array, first: int, problem: str) -> None:
         """Raise for the first cell that is marked."""
         if wrong.any():
             row, column = np.argwhere(wrong)[0]
@@ -88,7 +89,7 @@ class Parts(Columns):
         replaced: The number of zeros in the training rows that were replaced, if it is known.
     """
 
-    chart: Chart = "ratios"
+    chart: PartsChart = "ratios"
     reference: int = 0
     replacements: tuple[float, ...] | None = None
     replaces_shares: bool = False
@@ -99,7 +100,7 @@ class Parts(Columns):
         """The dimension d."""
         return self.count - 1
 
-    def checked(self, block: Any, first: int) -> Array:
+    def checked(self, block: TableLike, first: int) -> Array:
         """A block, once it is known to hold compositions."""
         values = dense(block)
         if not (values.min() > 0 and values.max() < np.inf):
@@ -111,7 +112,7 @@ class Parts(Columns):
                 self.fail(first + empty[0], None, "every column is zero, so it is no composition")
         return values
 
-    def filled(self, block: Any, first: int = 0) -> Array:
+    def filled(self, block: TableLike, first: int = 0) -> Array:
         """A checked block, with its zeros replaced if that was asked for."""
         values = self.checked(block, first)
         if self.replacements is None or values.min() > 0:
@@ -124,11 +125,11 @@ class Parts(Columns):
         shrinkage = relative.min(axis=1, keepdims=True, where=values > 0, initial=1.0)
         return np.where(values > 0, values, shrinkage * self.replacements)
 
-    def closed(self, block: Any, first: int = 0) -> Array:
+    def closed(self, block: TableLike, first: int = 0) -> Array:
         """The same, scaled so that each row adds up to 1."""
         return close(self.filled(block, first))
 
-    def to_eta(self, block: Any, first: int) -> Array:
+    def to_eta(self, block: TableLike, first: int) -> Array:
         """Check a block of rows, and convert it."""
         values = self.filled(block, first) if self.chart == "ratios" else self.closed(block, first)
         others = np.delete(values, self.reference, axis=1)
@@ -150,7 +151,7 @@ class Parts(Columns):
         logs = np.insert(changes / centre, self.reference, rest, axis=1)
         return logs - logs.mean(axis=1, keepdims=True)
 
-    def reordered(self, order: Array) -> Self:
+    def reordered(self, order: Indices) -> Self:
         """The description of `table[:, order]`."""
         return replace(
             super().reordered(order),
@@ -158,7 +159,7 @@ class Parts(Columns):
             replacements=self.replacements and tuple(self.replacements[j] for j in order),
         )
 
-    def eta_order(self, order: Array) -> Array:
+    def eta_order(self, order: Indices) -> Indices:
         """The order that the coordinates of η take when the parts take this one."""
         kept = order[order != self.reference]
         return kept - (kept > self.reference)
@@ -176,14 +177,14 @@ def close(parts: Array) -> Array:
 
 
 @lru_cache
-def composition_chart(geometry: Geometry) -> Chart | None:
+def composition_chart(geometry: Geometry) -> PartsChart | None:
     """How a geometry reads compositions, if there is a way in which no part is special."""
     module = geometry.compile("numpy")
     size = geometry.dimension or len(
         manifold_of(geometry).source.domain.samples[0][manifold_of(geometry).source.coords[0]]
     )
     parts = np.random.default_rng(0).uniform(1, 3, (4, size + 1))
-    charts: tuple[Chart, ...] = "ratios", "shares"
+    charts: tuple[PartsChart, ...] = "ratios", "shares"
     for chart in charts:
         views = [Parts(size + 1, None, chart).to_eta(np.roll(parts, k, axis=1), 0) for k in (0, 1)]
         if module.in_dual_domain(views).all():

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from symgeo.analysis.blocks import dense
+from symgeo.analysis.blocks import TableLike, dense
 from symgeo.errors import DataError
 
 # NumPy would turn many of these into floats without complaint.
@@ -19,7 +20,7 @@ _NOT_NUMBERS = (str, bytes, pd.Period, pd.Interval, *_TIMES)
 _KINDS_OF_NUMBER = "biufc"
 
 
-def column_labels(table: Any) -> list[Hashable] | None:
+def column_labels(table: TableLike) -> list[Hashable] | None:
     """The labels of a data frame or an Arrow table, or None for an array."""
     if isinstance(table, pd.DataFrame):  # It also shows its columns as attributes.
         return list(table.columns)
@@ -27,13 +28,13 @@ def column_labels(table: Any) -> list[Hashable] | None:
     return None if labels is None else list(labels)
 
 
-def column_names(table: Any) -> tuple[str, ...] | None:
+def column_names(table: TableLike) -> tuple[str, ...] | None:
     """The labels as text, which is how a model keeps them."""
     labels = column_labels(table)
     return None if labels is None else tuple(map(_as_text, labels))
 
 
-def with_columns(table: Any, names: Sequence[str] | None) -> Any:
+def with_columns(table: Any, names: Sequence[str] | None) -> TableLike:
     """The named columns of a table, in that order. Without names on both sides, the table."""
     labels, found = column_labels(table), column_names(table)
     if not names or labels is None or found is None or found == tuple(names):
@@ -51,7 +52,7 @@ def with_columns(table: Any, names: Sequence[str] | None) -> Any:
     return table.select(chosen) if hasattr(table, "column_names") else table[chosen]
 
 
-def only_numbers(table: Any) -> Any:
+def only_numbers(table: Any) -> TableLike:
     """Refuse text and dates, naming the first such cell. Masked cells become missing ones."""
     if isinstance(table, pd.DataFrame):
         for place, (label, dtype) in enumerate(zip(table.columns, table.dtypes)):
@@ -72,7 +73,7 @@ def only_numbers(table: Any) -> Any:
     return table
 
 
-def _stacked(rows: Sequence[Any]) -> Any:
+def _stacked(rows: Sequence[Any]) -> NDArray[Any]:
     """An array of a list of rows, in which masks survive, and numbers stay so beside text."""
     cells = np.ma.array(rows) if any(map(np.ma.isMaskedArray, rows)) else np.asarray(rows)
     return np.asarray(rows, dtype=object) if cells.dtype.kind in "US" else cells
@@ -82,7 +83,7 @@ def _as_text(label: Hashable) -> str:
     return " / ".join(map(str, label)) if isinstance(label, tuple) else str(label)
 
 
-def _refuse_non_numbers(column: Any, label: Hashable) -> None:
+def _refuse_non_numbers(column: NDArray[Any], label: Hashable) -> None:
     if column.dtype.kind in _KINDS_OF_NUMBER:
         return
     for row, cell in enumerate(column):

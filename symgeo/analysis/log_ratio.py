@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
-from symgeo.analysis.blocks import Array, dense
+from symgeo.analysis.blocks import Array, Indices, Observations, TableLike, dense
 from symgeo.analysis.columns import Parts
-from symgeo.analysis.compositional import with_replacements
-from symgeo.analysis.pca import PCA
+from symgeo.analysis.compositional import CompositionalPCA
+from symgeo.analysis.replacements import with_replacements
 
 # A share below this would round to the boundary when it is found as 1 − Ση.
 _LEAST_SHARE = 1e-12
@@ -27,12 +27,14 @@ _LONGEST_STEP = 3.0
 class LogRatioPCA:
     """Ordinary PCA of centred log-ratios. Zeros are replaced as `zeros="replace"` does."""
 
-    def __init__(self, X: Any, sample_weight: Any = None) -> None:
+    def __init__(self, X: TableLike, sample_weight: ArrayLike | None = None) -> None:
         values = dense(X)
         # A part that is absent from every row has no log-ratio, and is given a negligible share.
         self._present = np.asarray(values.any(axis=0))
         values = values[:, self._present]
-        logs = np.log(with_replacements(Parts(values.shape[1]), values).closed(values))
+        logs = np.log(
+            with_replacements(Parts(values.shape[1]), Observations(values)).closed(values)
+        )
         logs -= logs.mean(axis=1, keepdims=True)
         self.weights = np.ones(len(logs)) * (1.0 if sample_weight is None else dense(sample_weight))
         self._mean = np.average(logs, axis=0, weights=self.weights)
@@ -49,14 +51,14 @@ class LogRatioPCA:
         shares[:, self._present] = present
         return shares
 
-    def loss(self, model: PCA, X: Any) -> float:
+    def loss(self, model: CompositionalPCA, X: TableLike) -> float:
         """The loss at the model's k, each row being projected by the model's divergence."""
-        parts, module = model._columns, model.geometry_.compile()
+        parts, module = model.columns_, model.geometry_.compile()
         observed, is_primal = parts.to_eta(X, 0), model.subspace == "primal"
         observed = observed if is_primal else module.to_primal(observed)
-        floor = _LEAST_SHARE if getattr(parts, "chart", "") == "shares" else np.finfo(float).tiny
+        floor = _LEAST_SHARE if parts.chart == "shares" else np.finfo(float).tiny
 
-        def divergence(scores: Array, rows: Array) -> Array:
+        def divergence(scores: Array, rows: Indices) -> Array:
             fitted = parts.to_eta(np.maximum(self.compositions(scores), floor), 0)
             if is_primal:
                 return module.mixed_divergence(module.to_primal(fitted), observed[rows])
@@ -65,12 +67,12 @@ class LogRatioPCA:
         return float(self.weights @ _least_values(divergence, self.scores[:, : model.n_components]))
 
 
-def _least_values(function: Callable[[Array, Array], Array], start: Array) -> Array:
+def _least_values(function: Callable[[Array, Indices], Array], start: Array) -> Array:
     """Minimise `function(points, rows)` for each row apart, by BFGS on central differences."""
     rows, points, axes = np.arange(len(start)), start.copy(), np.eye(start.shape[1])
     least = np.array(function(points, rows))
 
-    def differences(points: Array, rows: Array) -> tuple[Array, Array]:
+    def differences(points: Array, rows: Indices) -> tuple[Array, Array]:
         """The gradient, and the second derivative along each axis."""
         ahead, behind = (
             np.column_stack([function(points + step * axis, rows) for axis in axes])

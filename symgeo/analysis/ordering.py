@@ -10,9 +10,10 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pandas.util import hash_array
 
-from symgeo.analysis.blocks import Array
+from symgeo.analysis.blocks import Array, Indices, Observations, dense
 from symgeo.analysis.columns import Columns
 
 # Beyond this, a fit starts from a sample that does not depend on the order, and makes no copy.
@@ -22,10 +23,18 @@ MOST_ENTRIES = 200_000
 class Order(NamedTuple):
     """The numbers of the rows, and of the columns, in the order in which to take them."""
 
-    rows: Array
-    columns: Array
+    rows: Indices
+    columns: Indices
 
-    def eta_places(self, columns: Columns) -> Array:
+    def applied(self, observations: Observations) -> Observations:
+        """A dense copy in this order."""
+        values, weights = dense(observations.table), observations.weights
+        return Observations(
+            table=np.ascontiguousarray(values[self.rows][:, self.columns]),
+            weights=None if weights is None else weights[self.rows],
+        )
+
+    def eta_places(self, columns: Columns) -> Indices:
         """Where each coordinate of the user's η is, given the columns in this order."""
         return columns.eta_order(np.argsort(self.columns))
 
@@ -46,7 +55,7 @@ class Order(NamedTuple):
 def canonical_order(values: Array, weights: Array | None, columns_alike: bool) -> Order:
     """Sort by sums of hashes, which are exact and so do not depend on the order of their terms."""
     cells = _hashed(values + 0.0)  # Adding 0 turns −0 into 0.
-    row_seeds: Any = np.uint64(0) if weights is None else _hashed(weights)[:, None]
+    row_seeds = np.uint64(0) if weights is None else _hashed(weights)[:, None]
     if columns_alike:
         # Columns with the same values, as in a binary table, differ in the rows that hold them.
         row_keys = _hashed(cells + cells.sum(axis=0)).sum(axis=1, keepdims=True)
@@ -58,5 +67,5 @@ def canonical_order(values: Array, weights: Array | None, columns_alike: bool) -
     return Order(np.argsort(_hashed(cells + places + row_seeds).sum(axis=1)), columns)
 
 
-def _hashed(array: Array) -> Array:
+def _hashed(array: NDArray[Any]) -> NDArray[np.uint64]:
     return hash_array(array.ravel(), categorize=False).reshape(array.shape)

@@ -9,10 +9,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from symgeo.analysis.blocks import Array
+from symgeo.analysis.blocks import Array, Indices
 from symgeo.analysis.columns import Parts
-from symgeo.analysis.pca import PCA
+from symgeo.analysis.estimator import FlatEstimator
 
 # A row stands apart if it is this many times as far out as nine rows in ten. Normal noise does not
 # reach that in a table of any size.
@@ -26,12 +27,12 @@ class Remoteness(NamedTuple):
     along_flat: Array
 
     @property
-    def flagged(self) -> Array:
+    def flagged(self) -> NDArray[np.bool_]:
         """Which rows are gross outliers."""
         return np.maximum(self.from_flat, self.along_flat) > _TIMES_AS_FAR
 
 
-def remoteness(model: PCA, scores: Array) -> Remoteness:
+def remoteness(model: FlatEstimator, scores: Array) -> Remoteness:
     """Measure the training rows."""
     # A divergence is half a squared length, in the same unit as the scores.
     from_flat = np.sqrt(2.0 * model.divergences_)
@@ -43,14 +44,14 @@ def remoteness(model: PCA, scores: Array) -> Remoteness:
     return Remoteness(from_flat / max(residual, least), along_flat / max(spread, least))
 
 
-def columns_to_blame(model: PCA, values: Array, rows: Array) -> Array:
+def columns_to_blame(model: FlatEstimator, values: Array, rows: Indices) -> Indices:
     """For each of these rows, the column that is furthest from its median, in its usual spread."""
     cells = values
     if values.min() >= 0:
         least = values.min(axis=0, where=values > 0, initial=values.max())
         cells = np.log(np.maximum(values, least))
     cells = cells - np.median(cells, axis=0)
-    if isinstance(model._columns, Parts):
+    if isinstance(model.columns_, Parts):
         # A row's own total means nothing. Its median part, unlike its mean, ignores one bad cell.
         cells -= np.median(cells, axis=1, keepdims=True)
     spreads = np.quantile(np.abs(cells), _BULK, axis=0, method="lower")

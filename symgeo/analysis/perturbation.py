@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,7 +26,9 @@ class DirichletPerturbation:
         if not 0 < self.sigma < np.inf:
             raise InputError(f"sigma must be a positive number, not {self.sigma}")
 
-    def sample(self, centres: ArrayLike, random_state: Any = None) -> Array:
+    def sample(
+        self, centres: ArrayLike, random_state: int | np.random.Generator | None = None
+    ) -> Array:
         """Perturb each row. The results add up to 1."""
         parts, rng = _compositions(centres), np.random.default_rng(random_state)
         shape = 1.0 / (parts.shape[1] * self.sigma)

@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from symgeo.analysis.blocks import Array
-from symgeo.analysis.columns import Parts
+from symgeo.analysis.blocks import Array, TableLike
 from symgeo.analysis.compositional import CompositionalPCA
+from symgeo.analysis.estimator import FlatEstimator, fit_from
 from symgeo.analysis.log_ratio import LogRatioPCA
-from symgeo.analysis.pca import PCA
+from symgeo.analysis.solving import StepCallback
 from symgeo.analysis.validation import TooFewRowsError
 from symgeo.errors import InputError
 
 
 def choose_components(
-    X: Any,
+    X: TableLike,
     max_components: int,
-    model: PCA | None = None,
-    sample_weight: Any = None,
-    callback: Callable[[int, float], None] | None = None,
+    model: FlatEstimator | None = None,
+    sample_weight: ArrayLike | None = None,
+    callback: StepCallback | None = None,
 ) -> pd.DataFrame:
     """Fit k = 1 … `max_components`, and tabulate `loss` and `explained` divergence by k.
 
@@ -38,32 +39,32 @@ def choose_components(
     return tabulate([fit.model for fit in fits], X, sample_weight)
 
 
-class Fitted(NamedTuple):
+class ScoredModel(NamedTuple):
     """A fitted model, and the scores of its rows."""
 
-    model: PCA
+    model: FlatEstimator
     scores: Array
 
 
 def fits_by_k(
-    settings: PCA,
+    settings: FlatEstimator,
     largest: int,
-    X: Any,
-    sample_weight: Any = None,
-    callback: Callable[[int, float], None] | None = None,
+    X: TableLike,
+    sample_weight: ArrayLike | None = None,
+    callback: StepCallback | None = None,
     one_more: bool = False,
-) -> list[Fitted]:
+) -> list[ScoredModel]:
     """Fits at k = 1 … `largest`, and at the next k if `one_more` and the rows support it.
 
     A fit that lands in a worse minimum than the one before is grown from that one instead.
     """
 
-    def fitted(k: int, containing: PCA | None = None) -> Fitted:
+    def fitted(k: int, smaller: FlatEstimator | None = None) -> ScoredModel:
         model = clone(settings).set_params(n_components=k)
-        return Fitted(model, model._fit(X, sample_weight, callback, containing))
+        return ScoredModel(model, fit_from(smaller, model, X, sample_weight, callback))
 
     fits = [fitted(k) for k in range(largest, 0, -1)][::-1]  # A k that is too large fails first.
-    if one_more and largest < fits[0].model._columns.size:
+    if one_more and largest < fits[0].model.columns_.size:
         with contextlib.suppress(TooFewRowsError):
             fits.append(fitted(largest + 1))
     for k in range(2, len(fits) + 1):
@@ -73,14 +74,16 @@ def fits_by_k(
     return fits
 
 
-def tabulate(fits: Sequence[PCA], X: Any, sample_weight: Any = None) -> pd.DataFrame:
+def tabulate(
+    fits: Sequence[FlatEstimator], X: TableLike, sample_weight: ArrayLike | None = None
+) -> pd.DataFrame:
     """The table of `choose_components`, from fits of these rows at k = 1, 2, …"""
     ks = pd.RangeIndex(1, len(fits) + 1, name="k")
     table = pd.DataFrame(
         {"loss": [f.loss_ for f in fits], "explained": [f.explained_divergence_ for f in fits]}, ks
     )
-    if isinstance(fits[0]._columns, Parts):
+    if compositional := [fit for fit in fits if isinstance(fit, CompositionalPCA)]:
         rival = LogRatioPCA(X, sample_weight)
-        table["log_ratio_loss"] = [rival.loss(fit, X) for fit in fits]
+        table["log_ratio_loss"] = [rival.loss(fit, X) for fit in compositional]
         table["log_ratio_explained"] = 1.0 - table["log_ratio_loss"] / fits[0].null_loss_
     return table

@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from scipy import sparse, stats
+from scipy import stats
 
-from symgeo.analysis.blocks import Array, dense
+from symgeo.analysis.blocks import Array, TableLike, dense, is_sparse
 from symgeo.analysis.columns import Parts
+from symgeo.analysis.estimator import FlatEstimator
 from symgeo.analysis.frames import with_columns
-from symgeo.analysis.pca import PCA
 
 # Of a larger table, evenly spaced rows are enough to rank the columns.
 _MOST_ENTRIES, _FEWEST_ROWS = 2_000_000, 500
 
 
-def rank_correlations(model: PCA, X: Any, scores: Array) -> Array:
+def rank_correlations(model: FlatEstimator, X: TableLike, scores: Array) -> Array:
     """Spearman's correlation of each column with each score, shape (columns, k).
 
     Unlike `components_`, it favours neither abundant columns nor rare ones. A part is taken as its
     centred log-ratio or, where the geometry allows zeros, as its share.
     """
-    columns, table = model._columns, with_columns(X, model._columns.names)
-    table = table.tocsr() if sparse.issparse(table) else dense(table)
+    columns, table = model.columns_, with_columns(X, model.columns_.names)
+    table = table.tocsr() if is_sparse(table) else dense(table)
     stride = max(len(scores) // max(_MOST_ENTRIES // columns.count, _FEWEST_ROWS), 1)
     values = dense(table[::stride])
     if isinstance(columns, Parts):

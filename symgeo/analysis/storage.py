@@ -2,60 +2,66 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import hashlib
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from symgeo.analysis import version_1
 from symgeo.analysis.columns import Columns, Parts
-from symgeo.analysis.compositional import CompositionalPCA
-from symgeo.analysis.pca import PCA, FittedFlat
+from symgeo.analysis.result import FitResult, FittedFlat, ZeroLift
 from symgeo.errors import ModelFileError
-from symgeo.files import StrPath, write_text
+from symgeo.files import StrPath
 from symgeo.geometry import geometry_of, manifold_of
 from symgeo.symbolic.geometry.manifold import Manifold
 from symgeo.symbolic.reading.serialization import from_data, to_data
 
 FORMAT, VERSION = "symgeo model", 2
 
-_KINDS: dict[str, tuple[Any, Any]] = {
-    "PCA": (PCA, Columns),
-    "CompositionalPCA": (CompositionalPCA, Parts),
-}
-_ARRAYS = ("center_", "components_", "divergences_")
-_SCALARS = {"loss_": float, "null_loss_": float, "n_iter_": int, "converged_": bool}
+_COLUMNS_OF: dict[str, type[Columns]] = {"PCA": Columns, "CompositionalPCA": Parts}
 
 
-def save(model: PCA, path: StrPath) -> Path:
-    """Write a fitted model atomically."""
-    return write_text(path, to_json(model))
+class SavedModel(NamedTuple):
+    """What a file holds: which estimator it is, that estimator's arguments, and its fit."""
+
+    estimator: str
+    settings: dict[str, Any]
+    result: FitResult
 
 
-def to_json(model: PCA) -> str:
+def to_json(saved: SavedModel) -> str:
     """The text of a model's file."""
-    check_is_fitted(model)
-    settings, geometry = model.get_params(), model.geometry_
+    settings, result = dict(saved.settings), saved.result
+    manifold = manifold_of(result.geometry)
     settings["geometry"] = settings["geometry"] if isinstance(settings["geometry"], str) else None
     if not isinstance(settings["random_state"], int | np.integer):
         settings["random_state"] = None
-    potential = to_data(manifold_of(geometry).source)
+    potential = to_data(manifold.source)
     from_data(potential)  # A formula beyond the parser's limits must fail now, not on loading.
     content = {
-        "estimator": "CompositionalPCA" if isinstance(model, CompositionalPCA) else "PCA",
+        "estimator": saved.estimator,
         "settings": settings,
         "geometry": {
             "potential": potential,
-            "dimension": manifold_of(geometry).length,
-            "dual": manifold_of(geometry).swapped,
+            "dimension": manifold.length,
+            "dual": manifold.swapped,
         },
-        "columns": dataclasses.asdict(model._columns),
-        "flat": model._flat._asdict(),
-        "results": {name: getattr(model, name) for name in (*_SCALARS, *_ARRAYS)},
+        "columns": dataclasses.asdict(result.columns),
+        "flat": result.flat._asdict(),
+        "results": {
+            "loss_": result.loss,
+            "null_loss_": result.null_loss,
+            "n_iter_": result.n_iter,
+            "converged_": result.converged,
+            "center_": result.center,
+            "components_": result.components,
+            "divergences_": result.divergences,
+        },
     }
     # JSON has no infinity, so that is written as text.
     plain = json.loads(json.dumps(content, default=lambda x: x.tolist()), parse_constant=str)
@@ -63,8 +69,8 @@ def to_json(model: PCA) -> str:
     return json.dumps(header | plain, indent=1, allow_nan=False) + "\n"
 
 
-def load(path: StrPath) -> PCA:
-    """Read a model that `save` wrote, with this release or an earlier one."""
+def read(path: StrPath) -> SavedModel:
+    """Read a file of this format or an earlier one."""
     try:
         content = json.loads(Path(path).read_bytes())
     except OSError as error:
@@ -79,42 +85,54 @@ def load(path: StrPath) -> PCA:
             f"{path} has format version {version}, which is newer than the {VERSION} that this "
             "release reads; upgrade symgeo"
         )
-    try:
+    with reporting_damage(path):
         if version == 1 and checksum in map(_digest, version_1.spellings(content)):
-            return _restore(version_1.migrated(content))
+            return _decoded(version_1.migrated(content))
         if version == VERSION and checksum == _checksum(content):
-            return _restore(content)
-    except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
-        raise ModelFileError(f"{path} is damaged: {error!r}") from None
+            return _decoded(content)
     raise ModelFileError(f"{path} is damaged: its contents do not match its checksum")
 
 
-def _restore(content: dict[str, Any]) -> PCA:
+@contextlib.contextmanager
+def reporting_damage(path: StrPath) -> Iterator[None]:
+    """A file can match its checksum, and yet lack a field or hold the wrong type in one."""
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
+        raise ModelFileError(f"{path} is damaged: {error!r}") from None
+
+
+def _decoded(content: dict[str, Any]) -> SavedModel:
     stored = content["geometry"]
     geometry = geometry_of(Manifold(from_data(stored["potential"])))
     geometry = geometry.at(stored["dimension"]) if stored["dimension"] else geometry
     geometry = geometry.dual if stored["dual"] else geometry
-    estimator, kind = _KINDS[content["estimator"]]
-    settings = content["settings"]
+    estimator, settings = content["estimator"], content["settings"]
     tol = None if settings["tol"] is None else float(settings["tol"])
-    model = estimator(**settings | {"geometry": settings["geometry"] or geometry, "tol": tol})
-    fields = {k: tuple(v) if isinstance(v, list) else v for k, v in content["columns"].items()}
-    columns, flat, results = kind(**fields), content["flat"], content["results"]
+    settings = settings | {"geometry": settings["geometry"] or geometry, "tol": tol}
+    fields: dict[str, Any] = {
+        k: tuple(v) if isinstance(v, list) else v for k, v in content["columns"].items()
+    }
+    columns, flat, results = _COLUMNS_OF[estimator](**fields), content["flat"], content["results"]
     mean, least = flat["zeros"]
-    model.geometry_, model._columns = geometry, columns
-    model._flat = FittedFlat(
-        origin=np.array(flat["origin"], float),
-        basis=np.array(flat["basis"], float).reshape(-1, columns.size),
-        zeros=(np.array(mean, float), float(least)),
-        subspace=flat["subspace"],
+    result = FitResult(
+        geometry=geometry,
+        columns=columns,
+        flat=FittedFlat(
+            origin=np.array(flat["origin"], float),
+            basis=np.array(flat["basis"], float).reshape(-1, columns.size),
+            zeros=ZeroLift(np.array(mean, float), float(least)),
+            subspace=flat["subspace"],
+        ),
+        center=np.array(results["center_"], float),
+        components=np.array(results["components_"], float).reshape(-1, columns.count),
+        divergences=np.array(results["divergences_"], float),
+        loss=float(results["loss_"]),
+        null_loss=float(results["null_loss_"]),
+        n_iter=int(results["n_iter_"]),
+        converged=bool(results["converged_"]),
     )
-    model.n_features_in_ = columns.count
-    vars(model).update({name: read(results[name]) for name, read in _SCALARS.items()})
-    vars(model).update({name: np.array(results[name], float) for name in _ARRAYS})
-    model.components_ = model.components_.reshape(-1, columns.count)
-    if columns.names and columns.named_by_text:
-        model.feature_names_in_ = np.array(columns.names, dtype=object)
-    return model
+    return SavedModel(estimator, settings, result)
 
 
 def _checksum(content: dict[str, Any]) -> str:

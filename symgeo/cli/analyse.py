@@ -78,6 +78,7 @@ def pca(
     from symgeo.cli import outputs
 
     outputs.require_free([output / name for name in outputs.PCA_FILES], force, table)
+    from symgeo.analysis.compositional import CompositionalPCA
     from symgeo.cli import fitting
     from symgeo.tables import Layout, Selection, SuspectTableError, read_table
 
@@ -86,7 +87,7 @@ def pca(
         chosen, geometry, zeros, n_components=k, subspace=subspace, backend=backend
     )
     layout = Layout(transpose, header_line, decimal, sheet, encoding)
-    compositional = hasattr(model, "zeros")
+    compositional = isinstance(model, CompositionalPCA)
     selection = Selection(columns, exclude, drop_rows, keep_rows)
     try:
         data = read_table(table, layout, selection, compositional)
@@ -123,12 +124,12 @@ def transform(
     from symgeo.cli import outputs
 
     outputs.require_free([output], force, table, model)
-    from symgeo.analysis.storage import load
+    from symgeo.analysis.loading import load
     from symgeo.cli import fitting
     from symgeo.tables import Layout, Selection, SuspectTableError, read_table
 
     fitted = load(model)
-    names = list(fitted._columns.names or ()) or None
+    names = list(fitted.columns_.names or ()) or None
     layout = Layout(transpose, header_line, decimal, sheet, encoding)
     try:
         data = read_table(table, layout, Selection(names, exclude, drop_rows, keep_rows), False)

@@ -15,11 +15,12 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from symgeo import catalog
+from symgeo.analysis.blocks import Array
 from symgeo.analysis.columns import composition_chart
 from symgeo.analysis.compositional import CompositionalPCA
+from symgeo.analysis.estimator import FlatEstimator
 from symgeo.analysis.pca import PCA
 from symgeo.analysis.selection import fits_by_k, tabulate
-from symgeo.analysis.storage import to_json
 from symgeo.cli import outputs, report
 from symgeo.errors import DataError, InputError
 from symgeo.geometry import Geometry
@@ -32,7 +33,7 @@ _AS_OPTIONS = {
 }
 
 
-def estimator(geometry: Geometry, name: str, zeros: str, **settings: Any) -> PCA:
+def estimator(geometry: Geometry, name: str, zeros: str, **settings: Any) -> FlatEstimator:
     """Rows are compositions if the geometry treats all parts alike, and are η otherwise."""
     given = name if name in catalog.ENTRIES and geometry == catalog.by_name(name) else geometry
     if not geometry.parameters and composition_chart(geometry):
@@ -43,7 +44,7 @@ def estimator(geometry: Geometry, name: str, zeros: str, **settings: Any) -> PCA
 
 
 def analyse(
-    model: PCA,
+    model: FlatEstimator,
     table: Table,
     folder: Path,
     *,
@@ -80,7 +81,7 @@ def analyse(
         outputs.csv_text(
             table.labels, pd.DataFrame(model.inverse_transform(scores), columns=data.columns)
         ),
-        to_json(model),
+        model.to_json(),
         report.render(model, table, scores, choice, title=title, geometry=geometry, colour=colour),
     )
     outputs.write_all({folder / name: text for name, text in zip(outputs.PCA_FILES, texts)})
@@ -103,20 +104,20 @@ def analyse(
     print(json.dumps(summary) if as_json else _readable(summary))
 
 
-def score(model: PCA, table: Table, path: Path) -> None:
+def score(model: FlatEstimator, table: Table, path: Path) -> None:
     """Write the scores and divergences of new rows."""
-    rows = table.values if model._columns.names else table.values.to_numpy()
+    rows = table.values if model.columns_.names else table.values.to_numpy()
     with _in_terms_of(table):
         text = _scores_text(model, table, model.transform(rows), model.divergence(rows))
     outputs.write_all({path: text})
     print(f"Wrote {len(rows)} rows to {path}")
 
 
-def _component_names(model: PCA) -> list[str]:
+def _component_names(model: FlatEstimator) -> list[str]:
     return [f"PC{a + 1}" for a in range(model.n_components)]
 
 
-def _scores_text(model: PCA, table: Table, scores: Any, divergences: Any) -> str:
+def _scores_text(model: FlatEstimator, table: Table, scores: Array, divergences: Array) -> str:
     numbers = pd.DataFrame(scores, columns=_component_names(model)).assign(divergence=divergences)
     return outputs.csv_text(table.labels, numbers)
 

@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from symgeo.errors import InputError
 from symgeo.files import write_together
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PCA_FILES = ("scores.csv", "axes.csv", "reconstructions.csv", "model.json", "report.html")
 
@@ -33,7 +36,7 @@ def write_all(contents: Mapping[Path, str]) -> None:
     write_together(contents)
 
 
-def csv_text(labels: Any, numbers: Any) -> str:
+def csv_text(labels: pd.DataFrame, numbers: pd.DataFrame) -> str:
     """A table whose text a spreadsheet will not run as a formula."""
     names = [f"{name} (label)" if name in numbers.columns else name for name in labels.columns]
     table = labels.map(_inert).set_axis(names, axis=1).join(numbers)

@@ -16,9 +16,10 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from symgeo import plotting
+from symgeo.analysis.blocks import Array
 from symgeo.analysis.compositional import CompositionalPCA
+from symgeo.analysis.estimator import FlatEstimator
 from symgeo.analysis.outliers import columns_to_blame, remoteness
-from symgeo.analysis.pca import PCA
 from symgeo.analysis.separation import rank_correlations
 from symgeo.tables import Table
 
@@ -30,9 +31,9 @@ _MISSING_GLYPH = r"Glyph \d+ .*missing from|Matplotlib currently does not suppor
 
 
 def render(
-    model: PCA,
+    model: FlatEstimator,
     table: Table,
-    scores: Any,
+    scores: Array,
     choice: pd.DataFrame,
     *,
     title: str,
@@ -74,7 +75,7 @@ def render(
     )
 
 
-def _remote_rows(model: PCA, table: Table, scores: Any) -> list[dict[str, Any]]:
+def _remote_rows(model: FlatEstimator, table: Table, scores: Array) -> list[dict[str, Any]]:
     """The rows that are furthest out, from the flat or along it."""
     far = remoteness(model, scores)
     rows = np.argsort(-np.maximum(far.from_flat, far.along_flat))[:_WORST_ROWS]

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from symgeo.analysis.blocks import Array
 from symgeo.analysis.columns import Parts, composition_chart
@@ -17,6 +18,7 @@ from symgeo.plotting import style
 from symgeo.symbolic.printing.notation import latex
 
 Space = Literal["theta", "eta", "both", "ternary"]
+Points = ArrayLike | Sequence[ArrayLike]
 
 
 class Canvas:
@@ -40,7 +42,7 @@ class Canvas:
             x, y = self.geometry.coords if space == "theta" else self.geometry.dual_coords
             self.ax.set(xlabel=f"${latex(x)}$", ylabel=f"${latex(y)}$")
 
-    def place(self, points: Any, given: str = "theta") -> Array:
+    def place(self, points: Points, given: str = "theta") -> Array:
         """Coordinates on the axes, one row for each. A point outside the domain becomes NaN."""
         rows = np.array(points, dtype=float).reshape(-1, 2)
         if (given == "theta") != (self.space == "theta"):
@@ -50,7 +52,7 @@ class Canvas:
             rows[~inside] = np.nan
         return (self.parts.from_eta(rows) if self.space == "ternary" else rows).T
 
-    def line(self, points: Any, given: str = "theta", **look: Any) -> None:
+    def line(self, points: Points, given: str = "theta", **look: Any) -> None:
         """A curve, broken where it leaves the domain."""
         rows = np.array(points, dtype=float).reshape(-1, 2)
         rows[~(self.module.in_domain if given == "theta" else self.module.in_dual_domain)(rows)] = (
@@ -59,7 +61,7 @@ class Canvas:
         self.ax.plot(*self.place(rows, given), **look)
 
     def dots(
-        self, points: Any, given: str = "theta", names: Sequence[str] = (), **look: Any
+        self, points: Points, given: str = "theta", names: Sequence[str] = (), **look: Any
     ) -> None:
         """Points, with their names beside them."""
         placed = self.place(points, given)
@@ -67,12 +69,12 @@ class Canvas:
         for name, point in zip(names, placed.T):
             self.ax.text(*point, f"  {name}", va="bottom", **style.HALO)
 
-    def segment(self, p: Any, q: Any, dual: bool, **look: Any) -> None:
+    def segment(self, p: ArrayLike, q: ArrayLike, dual: bool, **look: Any) -> None:
         """The primal or the dual geodesic between two points θ."""
         ends = self.module.to_dual([p, q]) if dual else np.array([p, q], dtype=float)
         self._straight(np.linspace(ends[0], ends[1], 120), dual, look)
 
-    def flat(self, point: Any, direction: Any, dual: bool, **look: Any) -> None:
+    def flat(self, point: ArrayLike, direction: ArrayLike, dual: bool, **look: Any) -> None:
         """The whole line through a point of the domain: in θ, or with `dual` in η."""
         start, step = np.asarray(point, dtype=float), np.asarray(direction, dtype=float)
         reach = 300 * (1 + np.abs(start).max()) / np.abs(step).max()

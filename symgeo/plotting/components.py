@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
-from symgeo.analysis.pca import PCA
+from symgeo.analysis.blocks import TableLike
+from symgeo.analysis.estimator import FlatEstimator
 from symgeo.analysis.separation import rank_correlations
 from symgeo.errors import InputError
 from symgeo.plotting import style
@@ -16,7 +18,13 @@ from symgeo.plotting import style
 _MOST_GROUPS = 12
 
 
-def scores(values: Any, X: Any = None, *, labels: Any = None, ax: Any = None) -> Any:
+def scores(
+    values: ArrayLike | FlatEstimator,
+    X: TableLike | None = None,
+    *,
+    labels: ArrayLike | None = None,
+    ax: Any = None,
+) -> Any:
     """The first two scores, or a single score against the row number.
 
     Args:
@@ -25,7 +33,7 @@ def scores(values: Any, X: Any = None, *, labels: Any = None, ax: Any = None) ->
         labels: One for each row. Many distinct numbers get a colour scale; other labels, a legend.
     """
     points, ax = (
-        np.asarray(values.transform(X) if isinstance(values, PCA) else values),
+        np.asarray(values.transform(X) if isinstance(values, FlatEstimator) else values),
         style.axes(ax),
     )
     single = points.shape[1] == 1
@@ -64,7 +72,14 @@ def scores(values: Any, X: Any = None, *, labels: Any = None, ax: Any = None) ->
     return ax
 
 
-def biplot(model: PCA, X: Any, *, labels: Any = None, arrows: int = 5, ax: Any = None) -> Any:
+def biplot(
+    model: FlatEstimator,
+    X: TableLike,
+    *,
+    labels: ArrayLike | None = None,
+    arrows: int = 5,
+    ax: Any = None,
+) -> Any:
     """The first two scores, with arrows for the columns that best separate the samples.
 
     An arrow is proportional to its column's rank correlations with the two scores.
@@ -74,7 +89,7 @@ def biplot(model: PCA, X: Any, *, labels: Any = None, arrows: int = 5, ax: Any =
     points = np.asarray(model.transform(X))
     ax, loadings = scores(points, labels=labels, ax=ax), rank_correlations(model, X, points[:, :2])
     tips = loadings * 0.9 * np.abs(points[:, :2]).max() / np.abs(loadings).max()
-    names = model._columns.names or range(len(tips))
+    names = model.columns_.names or range(len(tips))
     for j in np.argsort(-np.hypot(*tips.T))[:arrows]:
         ax.annotate(
             "",

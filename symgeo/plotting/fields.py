@@ -7,6 +7,7 @@ whole triangle, except for `grid`.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -133,7 +134,7 @@ def _window(canvas: Canvas, window: Window) -> Array:
     return np.column_stack([inside.min(axis=0) - reach / 50, inside.max(axis=0) + reach / 50])
 
 
-def _fill(canvas: Canvas, window: Window, values: Any, **look: Any) -> Any:
+def _fill(canvas: Canvas, window: Window, values: Callable[[Array], Array], **look: Any) -> Any:
     """Contours on triangles made in θ, so that the picture follows the map wherever it goes."""
     if canvas.space == "ternary" and window is None:
         theta, triangles = _lattice(canvas, 140, 0.2), None

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from symgeo.analysis.blocks import Array, dense
+from symgeo.analysis.blocks import Array, TableLike, dense
 from symgeo.analysis.columns import Parts
+from symgeo.analysis.estimator import FlatEstimator
 from symgeo.analysis.frames import only_numbers, with_columns
 from symgeo.analysis.log_ratio import LogRatioPCA
-from symgeo.analysis.pca import PCA
 from symgeo.errors import InputError
 from symgeo.plotting import style
 from symgeo.plotting.canvas import Canvas, Space, side_by_side
@@ -21,8 +21,8 @@ _MOST_JOINS = 150
 
 @side_by_side
 def fit(
-    model: PCA,
-    X: Any,
+    model: FlatEstimator,
+    X: TableLike,
     *,
     space: Space | None = None,
     leaves: int = 0,
@@ -38,7 +38,7 @@ def fit(
         leaves: Draw this many leaves of the foliation around the curve, in place of the joins.
         log_ratio: Add the curve of log-ratio PCA.
     """
-    columns = model._columns
+    columns = model.columns_
     parts = columns if isinstance(columns, Parts) else None
     if columns.size != 2 or (log_ratio and not parts):
         raise InputError(
@@ -67,7 +67,9 @@ def fit(
     return canvas.finish()
 
 
-def _draw_curve(canvas: Canvas, model: PCA, observed: Array, fitted: Array, leaves: int) -> None:
+def _draw_curve(
+    canvas: Canvas, model: FlatEstimator, observed: Array, fitted: Array, leaves: int
+) -> None:
     module, dual, direction = canvas.module, model.subspace == "dual", model.basis_[0]
     theta, name = module.to_primal(fitted), r"$L^{(\alpha)}$-PCA"
     canvas.dots(theta, color=style.BLUE, s=8)

@@ -23,3 +23,14 @@ def test_memory_maps_and_dask_give_the_same_fit(tmp_path, rng):
             model.fit_transform(da.from_array(X, (8000, 6))).compute(), scores, atol=1e-4
         )
     assert model.loss_ == pytest.approx(loss, rel=1e-10)
+
+
+def test_dask_rows_keep_their_weights_and_their_numbers(rng):
+    X, weights = rng.lognormal(size=(12, 3)), rng.uniform(size=12)
+    lazy, model = da.from_array(X, ((5, 0, 7), (2, 1))), sg.CompositionalPCA(1, n_init=1)
+    divergences = model.fit(X, sample_weight=weights).divergences_
+    assert_allclose(model.divergence(lazy).compute(), divergences, rtol=1e-7)
+    assert_allclose(model.fit(lazy, sample_weight=weights).divergences_, divergences, rtol=1e-5)
+    lazy[9, 1] = -1.0
+    with pytest.raises(sg.DataError, match="row 9, column 1"):
+        model.transform(lazy).compute()

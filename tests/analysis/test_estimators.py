@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import decomposition
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 import symgeo as sg
+from symgeo.analysis.estimator import fit_from
 from tests.analysis.samples import FIRMS
 from tests.oracle import CASES, geometry
 
@@ -59,8 +60,9 @@ def test_fits_repeat_and_leave_the_global_state_alone():
 
 
 def test_max_iter_warns():
-    with pytest.warns(ConvergenceWarning, match="max_iter=1"):
+    with pytest.warns(ConvergenceWarning, match="max_iter=1") as caught:
         assert not sg.CompositionalPCA(max_iter=1).fit(FIRMS).converged_
+    assert caught[0].filename == __file__
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -127,3 +129,19 @@ def test_rows_that_repeat_with_a_period_are_fitted_like_one_period():
     assert model.converged_
     assert model.n_iter_ < 20
     assert model.loss_ == pytest.approx(450 * once, rel=1e-9)
+
+
+def test_a_fit_that_fails_leaves_none_of_the_last_one():
+    model = sg.CompositionalPCA(1, n_init=1).fit(FIRMS)
+    with pytest.raises(sg.DataError):
+        model.fit(-FIRMS)
+    assert not hasattr(model, "components_")
+    with pytest.raises(NotFittedError):
+        model.transform(FIRMS)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_start_follows_the_columns_into_their_canonical_order():
+    best, one_step = sg.CompositionalPCA(1).fit(FIRMS), sg.CompositionalPCA(1, max_iter=1)
+    fit_from(best, one_step, FIRMS, None, None)
+    assert one_step.loss_ == pytest.approx(best.loss_)

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special
 
 import symgeo as sg
+from symgeo.analysis.solving import Solution, solve
 from tests.analysis.samples import FIRMS
 
 
@@ -16,13 +17,13 @@ def test_more_components_are_no_worse_and_all_are_exact():
 
 
 def test_the_loss_by_k_never_rises(monkeypatch):
-    def unlucky_at_3(model, X, weights, callback, containing=None):
-        scores = fit(model, X, weights, callback, containing)
-        model.loss_ *= 1 + 9 * (model.n_components == 3 and containing is None)
-        return scores
+    def unlucky_at_3(problem):
+        result, scores = solve(problem)
+        if problem.settings.n_components == 3 and problem.start is None:
+            result = result._replace(loss=10 * result.loss)
+        return Solution(result, scores)
 
-    fit = sg.PCA._fit
-    monkeypatch.setattr(sg.PCA, "_fit", unlucky_at_3)
+    monkeypatch.setattr("symgeo.analysis.estimator.solve", unlucky_at_3)
     assert sg.choose_components(FIRMS, 3).loc[3, "loss"] == pytest.approx(0.06942528)
 
 
