@@ -8,7 +8,7 @@ from flint import fmpq
 import symgeo as sg
 from symgeo.audit.balls import NotReal, NoValue, Singular, precision
 from symgeo.audit.dual_numbers import moving, slope_of, value_of
-from symgeo.audit.evaluation import Evaluator
+from symgeo.audit.evaluation import TreeEvaluator
 from symgeo.syntax.parser import parse_expression
 
 FUNCTIONS = {
@@ -28,7 +28,7 @@ FORMULAS = {f"{name}(x^2)": lambda x, f=f: f(x**2) for name, f in FUNCTIONS.item
 
 
 def evaluate(formula, x, smooth=False):
-    return Evaluator({"x": x}, smooth=smooth).real(parse_expression(formula))
+    return TreeEvaluator({"x": x}, smooth=smooth).real(parse_expression(formula))
 
 
 @pytest.mark.parametrize("formula", FORMULAS)

@@ -61,7 +61,7 @@ def test_a_wrong_connection_is_refuted(name):
     ],
 )
 def test_wrong_dual_coordinates_are_refuted(theorem):
-    class Wrong(duality.Point):
+    class Wrong(duality.FreePoint):
         eta = property(lambda self: self.slope)
 
     points = tuple(Wrong(letter, ALPHA) for letter in "PQR")

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from symgeo.audit.balls import NotReal, NoValue, Singular, differ, midpoint, precision
 from symgeo.audit.dual_numbers import scalar
 from symgeo.audit.evaluation import LENGTH, entries
-from symgeo.audit.local_geometry import PrimalChart, Vector, WrittenPotential
+from symgeo.audit.local_geometry import PrimalLocalGeometry, Reals, WrittenPotential
 from symgeo.audit.points import Walk
-from symgeo.audit.region import Point, Region
+from symgeo.audit.region import Assignment, Region
 from symgeo.syntax.tree import Node
 
 _POINTS = 30
@@ -37,7 +37,7 @@ class Mismatch(NamedTuple):
     """
 
     part: str
-    point: Point
+    point: Assignment
     is_pole: bool = False
     is_other_preimage: bool = False
 
@@ -57,7 +57,7 @@ def _on_walk(
     images = []
     for point in walk.inside:
         with suppress(NoValue):
-            chart = PrimalChart(potential, point)
+            chart = PrimalLocalGeometry(potential, point)
             if mismatch := _from_theta(chart, point, conjugate):
                 return mismatch
             rounded = [midpoint(scalar(y)) for y in chart.other.coords]
@@ -87,29 +87,31 @@ def _affordable(potential: WrittenPotential) -> int:
 
 
 def _explored(
-    region: Region, coords: tuple[str, ...], starts: list[Point], count: int
-) -> Iterator[Point]:
+    region: Region, coords: tuple[str, ...], starts: list[Assignment], count: int
+) -> Iterator[Assignment]:
     moving = tuple(variable for variable in region.variables if variable.name in coords)
     starts = [start for start in starts[:3] if region.contains(start)]
     if starts:
         yield from Walk(region, int(starts[0][LENGTH]), starts, moving).points(2 * count)
 
 
-def _with_eta(point: Point, eta: Vector, conjugate: WrittenConjugate) -> Point:
+def _with_eta(point: Assignment, eta: Reals, conjugate: WrittenConjugate) -> Assignment:
     values = [list(eta)] if conjugate.region.any_length else eta
     return {**point, **dict(zip(conjugate.coords, values))}
 
 
-def _inverse(point: Point, conjugate: WrittenConjugate) -> Vector:
+def _inverse(point: Assignment, conjugate: WrittenConjugate) -> Reals:
     evaluate = conjugate.region.evaluator(point)
     return [x for node in conjugate.inverse for x in entries(evaluate(node))]
 
 
-def _differ(first: Vector, second: Vector) -> bool:
+def _differ(first: Reals, second: Reals) -> bool:
     return len(first) != len(second) or any(map(differ, map(scalar, first), map(scalar, second)))
 
 
-def _from_theta(chart: PrimalChart, point: Point, conjugate: WrittenConjugate) -> Mismatch | None:
+def _from_theta(
+    chart: PrimalLocalGeometry, point: Assignment, conjugate: WrittenConjugate
+) -> Mismatch | None:
     dual = chart.other
     image = _with_eta(point, dual.coords, conjugate)
     if conjugate.region.contains(image) is False:
@@ -129,7 +131,7 @@ def _from_theta(chart: PrimalChart, point: Point, conjugate: WrittenConjugate) -
     return Mismatch("conjugate", point) if _differ([psi], [dual.value]) else None
 
 
-def _has_pole(point: Point, conjugate: WrittenConjugate) -> bool:
+def _has_pole(point: Assignment, conjugate: WrittenConjugate) -> bool:
     evaluate = conjugate.region.evaluator(point)
     try:
         for node in conjugate.region.nodes:
@@ -139,7 +141,9 @@ def _has_pole(point: Point, conjugate: WrittenConjugate) -> bool:
     return False
 
 
-def _is_an_image(point: Point, potential: WrittenPotential, conjugate: WrittenConjugate) -> bool:
+def _is_an_image(
+    point: Assignment, potential: WrittenPotential, conjugate: WrittenConjugate
+) -> bool:
     """False if T⁻¹ certainly does not take η to a point of the domain that T takes back to it."""
     try:
         back = potential.moved(point, _inverse(point, conjugate))
@@ -148,4 +152,4 @@ def _is_an_image(point: Point, potential: WrittenPotential, conjugate: WrittenCo
     if potential.region.contains(back) is False:
         return False
     eta = [y for name in conjugate.coords for y in entries(point[name])]
-    return not _differ(PrimalChart(potential, back).other.coords, eta)
+    return not _differ(PrimalLocalGeometry(potential, back).other.coords, eta)

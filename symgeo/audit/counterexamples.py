@@ -13,9 +13,9 @@ from symgeo.audit.balls import ONE, NoValue, midpoint, precision, sign
 from symgeo.audit.definiteness import roundings, weak_direction
 from symgeo.audit.dual_numbers import dot, moving, scalar, slope_of
 from symgeo.audit.evaluation import entries
-from symgeo.audit.local_geometry import PrimalChart, WrittenPotential, axis
+from symgeo.audit.local_geometry import PrimalLocalGeometry, WrittenPotential, axis
 from symgeo.audit.points import SHORT_LENGTHS, Walk, between, sample, tidied
-from symgeo.audit.region import Point
+from symgeo.audit.region import Assignment
 from symgeo.syntax.tree import ADD, NEGATE, Operation
 
 # Up to this dimension all of g is computed. Above it, g is tried along a few directions.
@@ -45,7 +45,7 @@ class Failure(NamedTuple):
         is_convex: Whether φ itself certainly curves upward along it.
     """
 
-    point: Point
+    point: Assignment
     sign: int | None
     direction: list[fmpq] | None = None
     is_convex: bool = False
@@ -62,9 +62,9 @@ class Findings(NamedTuple):
 class Gap(NamedTuple):
     """Two points of a domain, and one between them that is certainly not in it."""
 
-    first: Point
-    second: Point
-    outside: Point
+    first: Assignment
+    second: Assignment
+    outside: Assignment
 
 
 def audit_concavity(potential: WrittenPotential, effort: Effort) -> Findings:
@@ -107,17 +107,17 @@ def _affordable(potential: WrittenPotential, effort: Effort) -> int:
 def _search(
     potential: WrittenPotential,
     effort: Effort,
-    test: Callable[[PrimalChart, Point], Failure | None],
+    test: Callable[[PrimalLocalGeometry, Assignment], Failure | None],
 ) -> Findings:
-    def is_negative(point: Point) -> bool:
-        failure = test(PrimalChart(potential, point), point)
+    def is_negative(point: Assignment) -> bool:
+        failure = test(PrimalLocalGeometry(potential, point), point)
         return failure is not None and failure.sign == -1
 
     zero, suspects, tried = None, [], 0
     with precision(potential.region.bits):
         for point in sample(potential.region, _affordable(potential, effort), effort.longest):
             try:
-                failure = test(PrimalChart(potential, point), point)
+                failure = test(PrimalLocalGeometry(potential, point), point)
             except NoValue:
                 continue
             tried += 1
@@ -125,7 +125,7 @@ def _search(
                 continue
             if failure.sign == -1:
                 point = tidied(point, potential.region, is_negative)
-                return Findings(test(PrimalChart(potential, point), point), [], tried)
+                return Findings(test(PrimalLocalGeometry(potential, point), point), [], tried)
             if failure.sign is None:
                 suspects.append(failure)
             # A negative value explains more than a zero does, so look a little further for one.
@@ -135,13 +135,13 @@ def _search(
     return Findings(zero, suspects[:MOST_SUSPECTS], tried)
 
 
-def _irregularity(chart: PrimalChart, point: Point) -> Failure | None:
+def _irregularity(chart: PrimalLocalGeometry, point: Assignment) -> Failure | None:
     outward = slope_of(chart.phi_at(moving(chart.coords, chart.coords)))
     found = sign(scalar(ONE - chart.alpha * outward))
     return None if found == 1 else Failure(point, found)
 
 
-def _weakness(chart: PrimalChart, point: Point) -> Failure | None:
+def _weakness(chart: PrimalLocalGeometry, point: Assignment) -> Failure | None:
     suspect = None
     for direction in _suspect_directions(chart):
         for vector in roundings(direction):
@@ -156,7 +156,7 @@ def _weakness(chart: PrimalChart, point: Point) -> Failure | None:
     return suspect
 
 
-def _suspect_directions(chart: PrimalChart) -> Iterator[list[fmpq]]:
+def _suspect_directions(chart: PrimalLocalGeometry) -> Iterator[list[fmpq]]:
     size = len(chart.coords)
     if size <= _WHOLE_METRIC:
         direction = weak_direction(chart.metric_on([axis(i, size) for i in range(size)]))

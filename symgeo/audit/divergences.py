@@ -15,12 +15,12 @@ from symgeo.audit.counterexamples import MOST_SUSPECTS, Failure, Findings
 from symgeo.audit.definiteness import roundings, weak_direction
 from symgeo.audit.dual_numbers import Dual, Real, dot, moving_on_axes, scalar, slope_of
 from symgeo.audit.evaluation import Value
-from symgeo.audit.local_geometry import Vector, solve
+from symgeo.audit.local_geometry import Reals, solve
 from symgeo.audit.points import sample
-from symgeo.audit.region import Point, Region
+from symgeo.audit.region import Assignment, Region
 from symgeo.syntax.tree import Node
 
-Side = Literal["first", "second", "both"]
+Moved = Literal["first", "second", "both"]
 Connection = Literal["primal", "dual", "levi_civita"]
 
 _DUALS: dict[Connection, Connection] = {
@@ -48,9 +48,9 @@ class Diagonal:
     def __init__(self, divergence: WrittenDivergence, point: Mapping[str, Value]) -> None:
         self._divergence, self.point = divergence, point
         self.axes = range(len(divergence.coords))
-        self._expansions: dict[tuple[Side, ...], Real] = {}
+        self._expansions: dict[tuple[Moved, ...], Real] = {}
 
-    def derivative(self, *moves: tuple[Side, int]) -> Real:
+    def derivative(self, *moves: tuple[Moved, int]) -> Real:
         """Each move takes one point, or both, along an axis."""
         sides = tuple(side for side, _ in moves)
         if sides not in self._expansions:
@@ -72,16 +72,16 @@ class Diagonal:
         if connection == "levi_civita":
             pair = (self.lowered(each, i, j, k, *along) for each in ("primal", "dual"))
             return dot(pair, [_HALF, _HALF])
-        twice: Side = "first" if connection == "primal" else "second"
-        once: Side = "second" if connection == "primal" else "first"
-        outer: list[tuple[Side, int]] = [("both", axis) for axis in along]
+        twice: Moved = "first" if connection == "primal" else "second"
+        once: Moved = "second" if connection == "primal" else "first"
+        outer: list[tuple[Moved, int]] = [("both", axis) for axis in along]
         return -self.derivative((twice, i), (twice, j), (once, k), *outer)
 
-    def christoffel(self, connection: Connection, i: int, j: int) -> Vector:
+    def christoffel(self, connection: Connection, i: int, j: int) -> Reals:
         """Γ(e_i, e_j)."""
         return solve(self.metric, [[self.lowered(connection, i, j, k) for k in self.axes]])[0]
 
-    def riemann(self, connection: Connection, i: int, j: int, k: int) -> Vector:
+    def riemann(self, connection: Connection, i: int, j: int, k: int) -> Reals:
         """R(e_i, e_j)e_k, from g(∇_i ∇_j e_k, e_l) = ∂_i Γ_{jk,l} − g(∇_j e_k, ∇*_i e_l)."""
         other = _DUALS[connection]
 
@@ -93,9 +93,9 @@ class Diagonal:
 
         return solve(self.metric, [[twice(i, j, m) - twice(j, i, m) for m in self.axes]])[0]
 
-    def _expand(self, sides: tuple[Side, ...]) -> Real:
+    def _expand(self, sides: tuple[Moved, ...]) -> Real:
         written = self._divergence
-        first: Vector = [self.point[name] for name in written.coords]
+        first: Reals = [self.point[name] for name in written.coords]
         second = first
         for side in sides:
             first, second = (
@@ -116,7 +116,7 @@ def audit_divergence(divergence: WrittenDivergence, count: int) -> Findings:
     tried, suspects = 0, []
     with precision(divergence.region.bits):
         for diagonal in diagonals(divergence, count):
-            point: Point = dict(diagonal.point)
+            point: Assignment = dict(diagonal.point)
             with suppress(NoValue):
                 slopes = [diagonal.derivative(("first", i)) for i in diagonal.axes]
                 if any(sign(scalar(x)) in (-1, 1) for x in (diagonal.derivative(), *slopes)):

@@ -11,7 +11,7 @@ from symgeo.audit.balls import ONE, ZERO, NotReal, NoValue, Scalar, Singular, bo
 from symgeo.audit.dual_numbers import Dual, Real, divide, power, scalar
 
 
-class _Function(NamedTuple):
+class _Elementary(NamedTuple):
     value: Callable[[arb], arb]
     derivative: Callable[[Real], Real] | None = None
     # The function is real and smooth where all of these are positive.
@@ -41,32 +41,34 @@ def _lambert_slope(x: Real) -> Real:
 
 
 _FUNCTIONS = {
-    "exp": _Function(arb.exp, lambda x: apply("exp", x)),
-    "expm1": _Function(arb.expm1, lambda x: apply("exp", x)),
-    "log": _Function(arb.log, lambda x: power(x, -1), _positive),
-    "log1p": _Function(arb.log1p, lambda x: power(x + ONE, -1), lambda x: (1 + x,)),
-    "log2": _Function(lambda x: x.log_base(2), lambda x: power(x * arb(2).log(), -1), _positive),
-    "log10": _Function(lambda x: x.log_base(10), lambda x: power(x * arb(10).log(), -1), _positive),
-    "sqrt": _Function(arb.sqrt, lambda x: _inverse_root(4 * x), _positive, True),
-    "sin": _Function(arb.sin, lambda x: apply("cos", x)),
-    "cos": _Function(arb.cos, lambda x: -apply("sin", x)),
-    "tan": _Function(arb.tan, lambda x: power(apply("cos", x), -2)),
-    "asin": _Function(arb.asin, lambda x: _inverse_root(ONE - x * x), _within_one, True),
-    "acos": _Function(arb.acos, lambda x: -_inverse_root(ONE - x * x), _within_one, True),
-    "atan": _Function(arb.atan, lambda x: power(ONE + x * x, -1)),
-    "sinh": _Function(arb.sinh, lambda x: apply("cosh", x)),
-    "cosh": _Function(arb.cosh, lambda x: apply("sinh", x)),
-    "tanh": _Function(arb.tanh, lambda x: power(apply("cosh", x), -2)),
-    "asinh": _Function(arb.asinh, lambda x: _inverse_root(ONE + x * x)),
-    "atanh": _Function(arb.atanh, lambda x: power(ONE - x * x, -1), _within_one),
-    "erf": _Function(arb.erf, _erf_slope),
-    "erfc": _Function(arb.erfc, lambda x: -_erf_slope(x)),
-    "loggamma": _Function(arb.lgamma, lambda x: polygamma(0, x), _positive),
+    "exp": _Elementary(arb.exp, lambda x: apply("exp", x)),
+    "expm1": _Elementary(arb.expm1, lambda x: apply("exp", x)),
+    "log": _Elementary(arb.log, lambda x: power(x, -1), _positive),
+    "log1p": _Elementary(arb.log1p, lambda x: power(x + ONE, -1), lambda x: (1 + x,)),
+    "log2": _Elementary(lambda x: x.log_base(2), lambda x: power(x * arb(2).log(), -1), _positive),
+    "log10": _Elementary(
+        lambda x: x.log_base(10), lambda x: power(x * arb(10).log(), -1), _positive
+    ),
+    "sqrt": _Elementary(arb.sqrt, lambda x: _inverse_root(4 * x), _positive, True),
+    "sin": _Elementary(arb.sin, lambda x: apply("cos", x)),
+    "cos": _Elementary(arb.cos, lambda x: -apply("sin", x)),
+    "tan": _Elementary(arb.tan, lambda x: power(apply("cos", x), -2)),
+    "asin": _Elementary(arb.asin, lambda x: _inverse_root(ONE - x * x), _within_one, True),
+    "acos": _Elementary(arb.acos, lambda x: -_inverse_root(ONE - x * x), _within_one, True),
+    "atan": _Elementary(arb.atan, lambda x: power(ONE + x * x, -1)),
+    "sinh": _Elementary(arb.sinh, lambda x: apply("cosh", x)),
+    "cosh": _Elementary(arb.cosh, lambda x: apply("sinh", x)),
+    "tanh": _Elementary(arb.tanh, lambda x: power(apply("cosh", x), -2)),
+    "asinh": _Elementary(arb.asinh, lambda x: _inverse_root(ONE + x * x)),
+    "atanh": _Elementary(arb.atanh, lambda x: power(ONE - x * x, -1), _within_one),
+    "erf": _Elementary(arb.erf, _erf_slope),
+    "erfc": _Elementary(arb.erfc, lambda x: -_erf_slope(x)),
+    "loggamma": _Elementary(arb.lgamma, lambda x: polygamma(0, x), _positive),
     # The rest come only from sympy expressions, such as a closed conjugate.
-    "lambertw": _Function(arb.lambertw, _lambert_slope, lambda x: (x + (-arb(1)).exp(),), True),
-    "acosh": _Function(arb.acosh, lambda x: _inverse_root(x * x - ONE), lambda x: (x - 1,), True),
+    "lambertw": _Elementary(arb.lambertw, _lambert_slope, lambda x: (x + (-arb(1)).exp(),), True),
+    "acosh": _Elementary(arb.acosh, lambda x: _inverse_root(x * x - ONE), lambda x: (x - 1,), True),
     **{
-        name: _Function(getattr(arb, name))
+        name: _Elementary(getattr(arb, name))
         for name in (
             "gamma",
             "cot",
@@ -80,9 +82,9 @@ _FUNCTIONS = {
             "floor",
         )
     },
-    "factorial": _Function(lambda x: (x + 1).gamma()),
-    "ceiling": _Function(arb.ceil),
-    "sign": _Function(arb.sgn),
+    "factorial": _Elementary(lambda x: (x + 1).gamma()),
+    "ceiling": _Elementary(arb.ceil),
+    "sign": _Elementary(arb.sgn),
 }
 _FUNCTIONS |= {"ln": _FUNCTIONS["log"], "lgamma": _FUNCTIONS["loggamma"]}
 

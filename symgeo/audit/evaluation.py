@@ -27,7 +27,7 @@ def entries(value: Value) -> list[Real]:
     return value if isinstance(value, list) else [value]
 
 
-class Evaluator:
+class TreeEvaluator:
     """Evaluates trees at one point, each node once. Raises `NoValue` where it cannot.
 
     Args:

@@ -15,8 +15,8 @@ from flint import arb, fmpq
 from symgeo.audit.balls import ONE, NoValue, Scalar, sign
 from symgeo.audit.dual_numbers import Real, add, divide, dot, scalar
 from symgeo.audit.elementary_functions import apply, real_power
-from symgeo.audit.evaluation import Evaluator
-from symgeo.audit.local_geometry import PrimalChart
+from symgeo.audit.evaluation import TreeEvaluator
+from symgeo.audit.local_geometry import PrimalLocalGeometry
 from symgeo.syntax.tree import Node
 
 # The double-exponential rule on |t| ≤ 4.5 comes within e^-140 of a finite end, and reaches e^70.
@@ -37,12 +37,12 @@ class WrittenFamily:
     def nodes(self) -> list[tuple[Scalar, Scalar, list[Real]]]:
         """Each x at which to evaluate, with its weight and the statistics there."""
         return [
-            (x, weight, [Evaluator({"x": x}).real(h) for h in self.statistics])
+            (x, weight, [TreeEvaluator({"x": x}).real(h) for h in self.statistics])
             for x, weight in self._rule()
         ]
 
     def _rule(self) -> Iterator[tuple[Scalar, Scalar]]:
-        constant = Evaluator({})
+        constant = TreeEvaluator({})
         if self.ends is None:
             yield from ((scalar(constant.real(x)), ONE) for x in self.points)
             return
@@ -76,7 +76,7 @@ class WrittenFamily:
 class Member:
     """One density of a family, p = (1 + α θ·h)^(−1/α) e^φ, with the φ of a chart."""
 
-    def __init__(self, family: WrittenFamily, chart: PrimalChart) -> None:
+    def __init__(self, family: WrittenFamily, chart: PrimalLocalGeometry) -> None:
         self._family, self.chart = family, chart
         self._scale, self._exponent = apply("exp", chart.value), divide(-ONE, chart.alpha)
 
@@ -94,7 +94,7 @@ class Member:
 
     def shown_mass(self, density: Node, values: Mapping[str, Real]) -> Real:
         """The integral of a formula in x."""
-        return self._family.integral(lambda x, h: Evaluator({**values, "x": x}).real(density))
+        return self._family.integral(lambda x, h: TreeEvaluator({**values, "x": x}).real(density))
 
     def escort_mean(self) -> list[Real]:
         """The mean of h under the density that is proportional to p^(1 + α)."""

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from symgeo.audit.balls import NotReal, NoValue, Scalar, differ, precision
 from symgeo.audit.dual_numbers import scalar
-from symgeo.audit.evaluation import Evaluator, entries
+from symgeo.audit.evaluation import TreeEvaluator, entries
 from symgeo.audit.points import sample, tidied
-from symgeo.audit.region import Point, Region
+from symgeo.audit.region import Assignment, Region
 from symgeo.syntax.tree import Node
 
 
 class Difference(NamedTuple):
     """A point at which a pair of formulas certainly disagrees."""
 
-    point: Point
+    point: Assignment
     pair: int
     one_side_is_real: bool
 
@@ -46,7 +46,7 @@ def audit_identities(
     return IdentityAudit(None, compared)
 
 
-def _disagree(pair: tuple[Node, Node], evaluate: Evaluator) -> bool:
+def _disagree(pair: tuple[Node, Node], evaluate: TreeEvaluator) -> bool:
     left, right = (_real_entries(side, evaluate) for side in pair)
     if not (left and right):
         return bool(left or right)
@@ -54,13 +54,15 @@ def _disagree(pair: tuple[Node, Node], evaluate: Evaluator) -> bool:
     return any(map(differ, (left * width)[:width], right * width))
 
 
-def _difference(point: Point, place: int, pair: tuple[Node, Node], region: Region) -> Difference:
+def _difference(
+    point: Assignment, place: int, pair: tuple[Node, Node], region: Region
+) -> Difference:
     point = tidied(point, region, lambda trial: _disagree(pair, region.evaluator(trial)))
     both_are_real = all(_real_entries(side, region.evaluator(point)) for side in pair)
     return Difference(point, place, one_side_is_real=not both_are_real)
 
 
-def _real_entries(side: Node, evaluate: Evaluator) -> list[Scalar]:
+def _real_entries(side: Node, evaluate: TreeEvaluator) -> list[Scalar]:
     """The values of a side, or none if it is certainly not real."""
     try:
         return list(map(scalar, entries(evaluate(side))))

@@ -25,7 +25,7 @@ from symgeo.audit.points import Walk, lengths
 from symgeo.audit.region import Region
 from symgeo.syntax.tree import Node
 
-Vector = Sequence[Real]
+Reals = Sequence[Real]
 
 _LEAST_POINTS = 6
 
@@ -48,7 +48,7 @@ class WrittenPotential:
         """θ at a point."""
         return [x for name in self.coords for x in entries(point[name])]
 
-    def moved(self, point: Mapping[str, Value], theta: Vector) -> dict[str, Any]:
+    def moved(self, point: Mapping[str, Value], theta: Reals) -> dict[str, Any]:
         """The point with the same parameters, and these coordinates."""
         values = [list(theta)] if self.region.any_length else theta
         return {**point, **dict(zip(self.coords, values))}
@@ -72,7 +72,7 @@ def axis(index: int, size: int) -> list[Real]:
     return [ONE if i == index else ZERO for i in range(size)]
 
 
-def solve(rows: Sequence[Vector], columns: Sequence[Vector]) -> list[list[Real]]:
+def solve(rows: Sequence[Reals], columns: Sequence[Reals]) -> list[list[Real]]:
     """The solution of rows·x = column, for each column."""
     try:
         solution = arb_mat(list(map(list, rows))).solve(
@@ -83,7 +83,7 @@ def solve(rows: Sequence[Vector], columns: Sequence[Vector]) -> list[list[Real]]
     return list(solution.transpose().tolist())
 
 
-class Chart:
+class LocalGeometry:
     """The geometry at one point, in the coordinates θ or η. Subclasses say which.
 
     Attributes:
@@ -94,20 +94,20 @@ class Chart:
     """
 
     alpha: Real
-    coords: Vector
+    coords: Reals
     value: Real
-    gradient: Vector
-    other: Chart
+    gradient: Reals
+    other: LocalGeometry
 
     def metric(self, i: int, j: int) -> Real:
         """g_ij."""
         raise NotImplementedError
 
-    def dual_connection(self, i: int, j: int) -> Vector:
+    def dual_connection(self, i: int, j: int) -> Reals:
         """Γ*(e_i, e_j)."""
         raise NotImplementedError
 
-    def connection(self, u: Vector, v: Vector) -> list[Real]:
+    def connection(self, u: Reals, v: Reals) -> list[Real]:
         """Γ(u, v) = −α (Dφ·u v + Dφ·v u)."""
         along_u, along_v = dot(self.gradient, u), dot(self.gradient, v)
         return [-self.alpha * (along_u * b + along_v * a) for a, b in zip(u, v)]
@@ -118,7 +118,7 @@ class Chart:
             return product
         return divide(apply("log1p", self.alpha * product), self.alpha)
 
-    def divergence(self, base: Chart) -> Real:
+    def divergence(self, base: LocalGeometry) -> Real:
         """L[self : base]."""
         step = [a - b for a, b in zip(self.coords, base.coords)]
         return self.cost(dot(base.gradient, step)) - self.value + base.value
@@ -130,27 +130,27 @@ class Chart:
         return [[self.metric(i, j) for j in axes] for i in axes]
 
 
-class PrimalChart(Chart):
+class PrimalLocalGeometry(LocalGeometry):
     """The coordinates θ, in which the potential was written."""
 
     def __init__(self, potential: WrittenPotential, point: Mapping[str, Value]) -> None:
         self.potential, self.point = potential, point
         self.coords = potential.coordinates(point)
         self.alpha = potential.region.evaluator(point).real(potential.alpha)
-        self._hessian_columns: dict[int, Vector] = {}
+        self._hessian_columns: dict[int, Reals] = {}
         self.dual_connection = cache(self.dual_connection)  # type: ignore[method-assign]
 
-    def phi_at(self, theta: Vector) -> Real:
+    def phi_at(self, theta: Reals) -> Real:
         """φ at other coordinates, which may be dual numbers."""
         moved = self.potential.moved(self.point, theta)
         return self.potential.region.evaluator(moved).real(self.potential.phi)
 
-    def gradient_at(self, theta: Vector) -> list[Real]:
+    def gradient_at(self, theta: Reals) -> list[Real]:
         """Dφ there."""
         value = self.phi_at(moving_on_axes(theta))
         return [slope_of(value, i) for i in range(len(theta))]
 
-    def eta_at(self, theta: Vector) -> list[Real]:
+    def eta_at(self, theta: Reals) -> list[Real]:
         """T(θ) = Dφ/(1 − α Dφ·θ) there, which needs that denominator to be positive."""
         gradient = self.gradient_at(theta)
         regularity = ONE - self.alpha * dot(gradient, theta)
@@ -165,20 +165,20 @@ class PrimalChart(Chart):
         return self.phi_at(self.coords)
 
     @cached_property
-    def gradient(self) -> Vector:  # type: ignore[override]
+    def gradient(self) -> Reals:  # type: ignore[override]
         """Dφ."""
         return self.gradient_at(self.coords)
 
     @cached_property
-    def other(self) -> Chart:  # type: ignore[override]
+    def other(self) -> LocalGeometry:  # type: ignore[override]
         """The coordinates η."""
-        return DualChart(self)
+        return DualLocalGeometry(self)
 
     def metric(self, i: int, j: int) -> Real:
         """g_ij = −φ_ij − α φ_i φ_j."""
         return -self._hessian(i, j) - self.alpha * self.gradient[i] * self.gradient[j]
 
-    def metric_on(self, directions: Sequence[Vector]) -> list[list[Real]]:
+    def metric_on(self, directions: Sequence[Reals]) -> list[list[Real]]:
         """g between each two of some vectors."""
         value = self.phi_at(moving(moving(self.coords, *directions), *directions))
         keys = range(len(directions))
@@ -188,7 +188,7 @@ class PrimalChart(Chart):
             for a in keys
         ]
 
-    def dual_connection(self, i: int, j: int) -> Vector:
+    def dual_connection(self, i: int, j: int) -> Reals:
         """Duality gives g(Γ*(e_i, e_j), e_k) = ∂_i g_jk − g(Γ(e_i, e_k), e_j)."""
         size, alpha, slope = len(self.coords), self.alpha, self.gradient
         bent = self.gradient_at(moving(moving(self.coords, axis(i, size)), axis(j, size)))
@@ -207,10 +207,10 @@ class PrimalChart(Chart):
         return self._hessian_columns[i][j]
 
 
-class DualChart(Chart):
+class DualLocalGeometry(LocalGeometry):
     """The coordinates η = T(θ). Everything is carried over from θ, so ψ needs no formula."""
 
-    def __init__(self, primal: PrimalChart) -> None:
+    def __init__(self, primal: PrimalLocalGeometry) -> None:
         self._primal = self.other = primal
         self.dual_connection = cache(self.dual_connection)  # type: ignore[method-assign]
         self.alpha, self.coords = primal.alpha, primal.eta_at(primal.coords)
@@ -234,7 +234,7 @@ class DualChart(Chart):
         u, v = self._axes_in_theta[i], self._axes_in_theta[j]
         return dot(u, (dot(row, v) for row in self._primal.metric_rows))
 
-    def dual_connection(self, i: int, j: int) -> Vector:
+    def dual_connection(self, i: int, j: int) -> Reals:
         """The primal connection, by the law for a change of coordinates: JΓ(u, v) − D²T(u, v)."""
         u, v = self._axes_in_theta[i], self._axes_in_theta[j]
         bent = self._primal.eta_at(moving(moving(self._primal.coords, u), v))

@@ -15,7 +15,7 @@ from flint import fmpq
 
 from symgeo.audit.balls import NoValue, rational
 from symgeo.audit.evaluation import LENGTH
-from symgeo.audit.region import Point, Region, Variable
+from symgeo.audit.region import Assignment, Region, Variable
 
 SHORT_LENGTHS = (2, 3, 1, 5, 12)
 """The lengths of vectors that are always tried. Most failures show at 2."""
@@ -30,9 +30,9 @@ _SPREADS = (0.3, 0.3, 0.7, 0.7, 1.5, 3.0)
 _BISECTIONS = (2, 2, 4, 4, 8, 12, 20, 40)
 
 
-def sample(region: Region, count: int, longest: int = _LONG_LENGTHS[0]) -> Iterator[Point]:
+def sample(region: Region, count: int, longest: int = _LONG_LENGTHS[0]) -> Iterator[Assignment]:
     """Up to about `count` points that are certainly inside, with vectors of several lengths."""
-    shorter: list[Point] = []
+    shorter: list[Assignment] = []
     all_lengths = lengths(region, longest)
     for place, length in enumerate(all_lengths):
         # Longer vectors cost more, and seldom show what shorter ones do not.
@@ -57,7 +57,7 @@ def lengths(region: Region, longest: int) -> list[int]:
     return [length for length in allowed if length <= longest] or allowed[:2]
 
 
-def between(first: Point, second: Point, share: fmpq) -> Point:
+def between(first: Assignment, second: Assignment, share: fmpq) -> Assignment:
     """The point that is `share` of the way from the first to the second."""
 
     def mix(a: Any, b: Any) -> Any:
@@ -66,7 +66,7 @@ def between(first: Point, second: Point, share: fmpq) -> Point:
     return {name: mix(value, second[name]) for name, value in first.items()}
 
 
-def tidied(point: Point, region: Region, fails: Callable[[Point], bool]) -> Point:
+def tidied(point: Assignment, region: Region, fails: Callable[[Assignment], bool]) -> Assignment:
     """A counterexample with each number made as short as it can be while it still `fails`."""
     places = [
         (variable, i)
@@ -123,7 +123,7 @@ class Walk:
         self,
         region: Region,
         length: int,
-        others: list[Point],
+        others: list[Assignment],
         moving: tuple[Variable, ...] | None = None,
     ) -> None:
         self._region, self._length, self._others = region, length, others
@@ -131,10 +131,10 @@ class Walk:
         self._random = random.Random(length)
         written = map(rational, region.numbers[:_MOST_LANDMARKS])
         self._landmarks = [sign * x for x in written for sign in (1, -1)]
-        self.inside: list[Point] = []
-        self.outside: list[Point] = []
+        self.inside: list[Assignment] = []
+        self.outside: list[Assignment] = []
 
-    def points(self, count: int) -> Iterator[Point]:
+    def points(self, count: int) -> Iterator[Assignment]:
         """Up to `count` points. Round ones come first: they are the easiest to check by hand."""
         return itertools.islice(self._points(count), count)
 
@@ -143,7 +143,7 @@ class Walk:
         for _ in self.points(count):
             pass
 
-    def _points(self, count: int) -> Iterator[Point]:
+    def _points(self, count: int) -> Iterator[Assignment]:
         start = next(filter(self._keep, self._starts()), None)
         if start is None:
             return
@@ -160,7 +160,7 @@ class Walk:
             if self._keep(target) or self._keep(target := self._towards_wall(origin, target)):
                 yield target
 
-    def _keep(self, point: Point) -> bool:
+    def _keep(self, point: Assignment) -> bool:
         if point in self.inside:
             return False
         verdict = self._region.contains(point)
@@ -168,7 +168,7 @@ class Walk:
             (self.inside if verdict else self.outside).append(point)
         return bool(verdict)
 
-    def _starts(self) -> Iterator[Point]:
+    def _starts(self) -> Iterator[Assignment]:
         given = [*self._others, *self._region.starts]
         given.sort(key=lambda point: point.get(LENGTH) != self._length)
         for start in given:
@@ -179,8 +179,8 @@ class Walk:
         for _ in range(60):
             yield self._drawn({LENGTH: rational(self._length)}, self._region.variables)
 
-    def _stretched(self, start: Mapping[str, Any], scale: fmpq) -> Point:
-        point: Point = {LENGTH: rational(self._length)}
+    def _stretched(self, start: Mapping[str, Any], scale: fmpq) -> Assignment:
+        point: Assignment = {LENGTH: rational(self._length)}
         for variable in self._region.variables:
             value = start[variable.name]
             point[variable.name] = (
@@ -190,7 +190,7 @@ class Walk:
             )
         return point
 
-    def _round_points(self, start: Point) -> Iterator[Point]:
+    def _round_points(self, start: Assignment) -> Iterator[Assignment]:
         """The last entry takes one value, and all the others a second."""
         pairs = [*itertools.product(_ROUND_NUMBERS, repeat=2), *((x, x) for x in self._landmarks)]
         for last, other in pairs:
@@ -201,7 +201,7 @@ class Walk:
                 point[variable.name] = taken[::-1] if variable.is_vector else taken[0]
             yield point
 
-    def _as_near_as_possible(self, point: Point, value: fmpq) -> Point:
+    def _as_near_as_possible(self, point: Assignment, value: fmpq) -> Assignment:
         """Give one value to each variable that can take it: the origin, say, at any parameters."""
         for variable in self._moving[:_MOST_LANDMARKS]:
             trial = {
@@ -211,14 +211,14 @@ class Walk:
             point = trial if self._region.contains(trial) else point
         return point
 
-    def _rescaled(self, start: Point) -> Iterator[Point]:
+    def _rescaled(self, start: Assignment) -> Iterator[Assignment]:
         """One variable at a time: to zero, and by factors that a walk would be slow to reach."""
         for factor, variable in itertools.product(_FACTORS, self._moving[:_MOST_LANDMARKS]):
             old = start[variable.name] if variable.is_vector else [start[variable.name]]
             new = [self._fitted(variable, x * factor) for x in old]
             yield {**start, variable.name: new if variable.is_vector else new[0]}
 
-    def _step(self, origin: Point) -> Point:
+    def _step(self, origin: Assignment) -> Assignment:
         rng = self._random
         spread, kind = rng.choice(_SPREADS), rng.randrange(5)
         chosen = self._moving if rng.random() < 0.5 else (rng.choice(self._moving),)
@@ -241,7 +241,7 @@ class Walk:
             point[variable.name] = new if variable.is_vector else new[0]
         return point
 
-    def _drawn(self, origin: Point, variables: tuple[Variable, ...]) -> Point:
+    def _drawn(self, origin: Assignment, variables: tuple[Variable, ...]) -> Assignment:
         rng = self._random
         spread, signs = rng.choice(_SPREADS), rng.choice(((1,), (1,), (-1,), (1, -1), (1, -1)))
         common, point = self._size(spread), dict(origin)
@@ -253,7 +253,7 @@ class Walk:
             point[variable.name] = values if variable.is_vector else values[0]
         return point
 
-    def _towards_wall(self, inner: Point, outer: Point) -> Point:
+    def _towards_wall(self, inner: Assignment, outer: Assignment) -> Assignment:
         whole = {v.name: inner[v.name] for v in self._region.variables if v.is_integer}
         outer = {**outer, **whole}
         for _ in range(self._random.choice(_BISECTIONS)):

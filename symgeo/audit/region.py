@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from symgeo.audit.balls import BITS, NotReal, NoValue, Singular, rational, sign
 from symgeo.audit.dual_numbers import scalar
-from symgeo.audit.evaluation import LENGTH, Evaluator, Value, entries
+from symgeo.audit.evaluation import LENGTH, TreeEvaluator, Value, entries
 from symgeo.syntax import tree
 from symgeo.syntax.tree import Inequality, Node, Number, Operation, names_of, sides_of, walk
 
-Point = dict[str, Any]
+Assignment = dict[str, Any]
 """The exact value of each variable, a list of them for a vector, and `LENGTH`."""
 
 
@@ -69,10 +69,10 @@ class Region:
         heights = (max(number.numerator, number.denominator) for number in self.numbers)
         return BITS + max(heights, default=0).bit_length()
 
-    def evaluator(self, values: Mapping[str, Value]) -> Evaluator:
+    def evaluator(self, values: Mapping[str, Value]) -> TreeEvaluator:
         """Evaluate at a point, or at one whose values are balls or dual numbers."""
         known = {name: list(map(rational, vector)) for name, vector in self.known_vectors.items()}
-        return Evaluator({**known, **values}, self.definitions, self._integers, self.smooth)
+        return TreeEvaluator({**known, **values}, self.definitions, self._integers, self.smooth)
 
     def contains(self, point: Mapping[str, Value]) -> bool | None:
         """True if the point is certainly inside, False if certainly outside, and otherwise None."""
@@ -104,7 +104,7 @@ class Region:
         free |= {name for name, node in self.definitions.items() if free & set(names_of([node]))}
         return [c for c in self.conditions if not free & set(names_of(sides_of([c])))]
 
-    def _meets(self, requirement: Inequality | Node, evaluate: Evaluator) -> bool | None:
+    def _meets(self, requirement: Inequality | Node, evaluate: TreeEvaluator) -> bool | None:
         """Whether an inequality holds, or a formula has a value."""
         try:
             if not isinstance(requirement, Inequality):

@@ -20,7 +20,7 @@ from symgeo.audit.divergences import (
     diagonals,
 )
 from symgeo.audit.dual_numbers import Real, scalar
-from symgeo.audit.evaluation import Evaluator
+from symgeo.audit.evaluation import TreeEvaluator
 from symgeo.proofs.quadratic_forms import by_pivots
 from symgeo.proofs.reasoning import Identity, conclude
 from symgeo.proofs.second_opinion import (
@@ -44,7 +44,7 @@ _IS_CONSTANT = Prose("The connection has constant sectional curvature.")
 _CONNECTIONS: dict[str, Connection] = dict(zip(NAMES[2:], ("primal", "dual", "levi_civita")))
 _POINTS_TO_CHECK, _POINTS_TO_SEARCH, _POINTS_FOR_TENSORS = 24, 200, 6
 
-Pairs = Callable[[Diagonal], Iterator[tuple[sp.Expr, Real]]]
+ShownAndDefined = Callable[[Diagonal], Iterator[tuple[sp.Expr, Real]]]
 """Gives components as they are shown, each with its value by the definitions."""
 
 
@@ -160,7 +160,7 @@ def _curvature(
 
 
 def _audited(
-    verdict: Verdict, contrast: Contrast, written: WrittenDivergence, pairs: Pairs
+    verdict: Verdict, contrast: Contrast, written: WrittenDivergence, pairs: ShownAndDefined
 ) -> Verdict:
     """A proved statement stands if the tensors that it speaks of are those of the formula given."""
     if not verdict:
@@ -169,7 +169,7 @@ def _audited(
     with precision(written.region.bits):
         # The first points are round ones, at which a wrong tensor could still be right.
         for at in list(diagonals(written, _POINTS_FOR_TENSORS))[-2:]:
-            evaluate = Evaluator(at.point)
+            evaluate = TreeEvaluator(at.point)
             with suppress(NoValue):
                 values = ((evaluate.real(transcribe(sp.S(x))), wanted) for x, wanted in pairs(at))
                 if any(differ(scalar(found), scalar(wanted)) for found, wanted in values):

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symgeo.proofs.reasoning import Identity, Line
+from symgeo.proofs.reasoning import Identity, ProofLine
 from symgeo.proofs.verdicts import Prose, argued, computed
 from symgeo.symbolic.domains.domain import Domain
-from symgeo.symbolic.geometry.jets import LETTERS, Field, Jets, along, combine, jet
+from symgeo.symbolic.geometry.jets import LETTERS, Jets, VectorField, along, combine, jet
 
 _SLICE = argued(
     "the directions i, j, k, l span a slice, on which the divergence is that of the restricted "
@@ -23,17 +23,17 @@ def _identity(words: Prose, *differences: sp.Expr) -> Identity:
     return Identity(words, list(differences), Domain(tuple(symbols)))
 
 
-def _written(field: Field) -> sp.Expr:
+def _written(field: VectorField) -> sp.Expr:
     return sp.Add(*(value * sp.Symbol(f"e_{LETTERS[a]}") for a, value in field.items()))
 
 
-def _derived(jets: Jets) -> Iterator[Line]:
+def _derived(jets: Jets) -> Iterator[ProofLine]:
     yield _SLICE
     yield computed("Eguchi's relation gives g_ij = {}.", jets.metric(0, 1))
     yield computed("the connection takes e_j along e_i to {}.", _written(jets.connection(0, 1)))
 
 
-def dual_connections(jets: Jets) -> Iterator[Line]:
+def dual_connections(jets: Jets) -> Iterator[ProofLine]:
     """∇ and ∇* are torsion-free and dual with respect to g."""
     yield from _derived(jets)
     yield computed("Eguchi's relation gives Γ*_ij,k = {}.", jets.dual_lowered(0, 1, 2))
@@ -47,7 +47,7 @@ def dual_connections(jets: Jets) -> Iterator[Line]:
     yield _identity(Prose("∂_k g_ij = Γ_ki,j + Γ*_kj,i."), along(jets.metric(0, 1), 2) - parts)
 
 
-def projective_flatness(jets: Jets) -> Iterator[Line]:
+def projective_flatness(jets: Jets) -> Iterator[ProofLine]:
     """∇ is projectively flat in θ, and ∇* in η."""
     yield from _derived(jets)
     form = {a: -jets.alpha * jet(a) for a in (0, 1)}
@@ -60,7 +60,7 @@ def projective_flatness(jets: Jets) -> Iterator[Line]:
     yield argued("by self-duality, ∇* is the primal connection of ψ in η, where the same holds.")
 
 
-def curvature(jets: Jets) -> Iterator[Line]:
+def curvature(jets: Jets) -> Iterator[ProofLine]:
     """∇ has constant sectional curvature −α: R(X, Y)Z = −α (g(Y, Z) X − g(X, Z) Y)."""
     yield from _derived(jets)
     riemann = jets.riemann(0, 1, 2)
@@ -70,7 +70,7 @@ def curvature(jets: Jets) -> Iterator[Line]:
     yield _identity(Prose("this equals −α (g_jk e_i − g_ik e_j)."), *difference.values())
 
 
-def dual_curvature(jets: Jets) -> Iterator[Line]:
+def dual_curvature(jets: Jets) -> Iterator[ProofLine]:
     """∇* has constant sectional curvature −α."""
     yield from dual_connections(jets)
     yield argued("by duality, g(∇*_i ∇*_j e_k, e_l) = ∂_i Γ*_jk,l − g(∇*_j e_k, ∇_i e_l).")
@@ -86,7 +86,7 @@ def dual_curvature(jets: Jets) -> Iterator[Line]:
     )
 
 
-def geodesics(jets: Jets) -> Iterator[Line]:
+def geodesics(jets: Jets) -> Iterator[ProofLine]:
     """Primal geodesics are lines in θ with speed proportional to exp(2αφ); dual ones, the same in η
     and ψ.
     """

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import sympy as sp
 
-from symgeo.proofs.reasoning import Identity, Line
+from symgeo.proofs.reasoning import Identity, ProofLine
 from symgeo.proofs.verdicts import Prose, argued
 from symgeo.symbolic.algebra.vectors import Entry, Space, total
 from symgeo.symbolic.domains.domain import Domain
@@ -24,7 +24,7 @@ _POSITIVE = argued("g is positive definite on a convex domain, so D[P : Q] > 0 u
 
 
 @dataclass(frozen=True)
-class Point:
+class FreePoint:
     """A point, with the value and the gradient of φ there as free symbols."""
 
     name: str
@@ -68,7 +68,7 @@ class Point:
         """c(θ, eta)."""
         return log_pairing(self.alpha, total(self.theta * eta))
 
-    def divergence(self, base: Point) -> sp.Expr:
+    def divergence(self, base: FreePoint) -> sp.Expr:
         """D[self : base], by its definition."""
         tangent = total(base.slope * (self.theta - base.theta))
         return log_pairing(self.alpha, tangent) - self.phi + base.phi
@@ -90,10 +90,10 @@ class Point:
         return -total(primal * dual) / pairing + cross / pairing**2
 
 
-Points = tuple[Point, Point, Point]
+Triangle = tuple[FreePoint, FreePoint, FreePoint]
 
 
-def _identity(words: str, points: Points, *differences: sp.Expr) -> Identity:
+def _identity(words: str, points: Triangle, *differences: sp.Expr) -> Identity:
     """An identity wherever the points are regular and the divergences between them finite."""
     conditions = [point.regularity for point in points]
     conditions += [
@@ -106,7 +106,7 @@ def _identity(words: str, points: Points, *differences: sp.Expr) -> Identity:
     )
 
 
-def conjugate(points: Points) -> Iterator[Line]:
+def conjugate(points: Triangle) -> Iterator[ProofLine]:
     """ψ is the α-conjugate of φ, its map is T⁻¹, and its own conjugate is φ."""
     p, q, _ = points
     yield _identity(
@@ -128,7 +128,7 @@ def conjugate(points: Points) -> Iterator[Line]:
     )
 
 
-def self_duality(points: Points) -> Iterator[Line]:
+def self_duality(points: Triangle) -> Iterator[ProofLine]:
     """L_φ[θ_P : θ_Q] = c(θ_P, η_Q) − φ(θ_P) − ψ(η_Q) = L_ψ[η_Q : η_P]."""
     p, q, _ = points
     yield from (line for line in conjugate(points) if isinstance(line, Identity))
@@ -140,7 +140,7 @@ def self_duality(points: Points) -> Iterator[Line]:
     )
 
 
-def mixed_frames(points: Points) -> Iterator[Line]:
+def mixed_frames(points: Triangle) -> Iterator[ProofLine]:
     """⟨∂/∂θ_i, ∂/∂η_j⟩ = −δ_ij/Π + α η_i θ_j/Π²."""
     q = points[1]
     step, lowered = q.moved(q.eta), q.lowered()
@@ -159,7 +159,7 @@ def mixed_frames(points: Points) -> Iterator[Line]:
     )
 
 
-def pythagoras(points: Points) -> Iterator[Line]:
+def pythagoras(points: Triangle) -> Iterator[ProofLine]:
     """D[Q:P] + D[R:Q] = D[R:P] just when the dual geodesic from Q to P is orthogonal to the primal
     geodesic from Q to R.
     """
@@ -180,7 +180,7 @@ def pythagoras(points: Points) -> Iterator[Line]:
     )
 
 
-def projection(points: Points) -> Iterator[Line]:
+def projection(points: Triangle) -> Iterator[ProofLine]:
     """Q is the dual projection of P on a θ-flat just when the dual geodesic from Q to P is
     orthogonal to the flat. The projection is unique, and the primal case is the mirror image.
     """
@@ -199,7 +199,7 @@ def projection(points: Points) -> Iterator[Line]:
     )
 
 
-def complement(points: Points) -> Iterator[Line]:
+def complement(points: Triangle) -> Iterator[ProofLine]:
     """The points whose dual projection on a θ-flat with basis B is Q form the η-flat Bη = (1 + α
     θ_Q·η) B Dφ(θ_Q). It has dimension d − k, and meets the θ-flat at Q orthogonally.
     """
@@ -222,7 +222,7 @@ def complement(points: Points) -> Iterator[Line]:
     )
 
 
-def foliation(points: Points) -> Iterator[Line]:
+def foliation(points: Triangle) -> Iterator[ProofLine]:
     """The dual complements of the points of a θ-flat are disjoint, and cover every point whose
     projection exists.
     """

@@ -12,11 +12,11 @@ import sympy as sp
 
 from symgeo.audit.balls import ONE, NoValue, differ, precision
 from symgeo.audit.dual_numbers import Real, scalar
-from symgeo.audit.evaluation import Evaluator
+from symgeo.audit.evaluation import TreeEvaluator
 from symgeo.audit.family_integrals import Member, WrittenFamily
-from symgeo.audit.local_geometry import PrimalChart, WrittenPotential
-from symgeo.audit.region import Point
-from symgeo.proofs.reasoning import Identity, Line, conclude
+from symgeo.audit.local_geometry import PrimalLocalGeometry, WrittenPotential
+from symgeo.audit.region import Assignment
+from symgeo.proofs.reasoning import Identity, ProofLine, conclude
 from symgeo.proofs.second_opinion import agreement, overruled, shown_point
 from symgeo.proofs.suite import check_names
 from symgeo.proofs.verdicts import Prose, Report, Verdict, argued, computed, noted
@@ -33,7 +33,7 @@ _STATEMENTS = {
 }
 _POINTS_WALKED, _POINTS_INTEGRATED = 24, 2
 
-Pairs = Callable[[Member, Member], Iterator[tuple[Real, Real]]]
+Equalities = Callable[[Member, Member], Iterator[tuple[Real, Real]]]
 """Gives numbers that should be equal, for one density and a second."""
 
 
@@ -69,12 +69,12 @@ def verify(written: WrittenFamily, derived: Derived, names: Sequence[str]) -> Re
     return Report(verdicts)
 
 
-def unnormalised_at(written: WrittenFamily, potential: Potential) -> Point | None:
+def unnormalised_at(written: WrittenFamily, potential: Potential) -> Assignment | None:
     """A point at which φ is seen not to give a positive density of mass 1."""
     return _mismatch(written, potential.written, lambda p, _: iter([(p.mass(), ONE)]))[0]
 
 
-def _lines(derived: Derived) -> dict[str, list[Line]]:
+def _lines(derived: Derived) -> dict[str, list[ProofLine]]:
     source, (mass, *moments) = derived.potential, derived.escort
     space, alpha, domain, theta = source.space, source.alpha, source.domain, source.coords
     primed = primed_symbols(theta, source.names)
@@ -116,7 +116,7 @@ def _lines(derived: Derived) -> dict[str, list[Line]]:
     }
 
 
-def _pairs(derived: Derived) -> dict[str, Pairs]:
+def _pairs(derived: Derived) -> dict[str, Equalities]:
     transcribe = Transcriber(rounded=True)
 
     def normalised(p: Member, _: Member) -> Iterator[tuple[Real, Real]]:
@@ -124,7 +124,7 @@ def _pairs(derived: Derived) -> dict[str, Pairs]:
         yield p.shown_mass(transcribe(derived.density), p.chart.point), ONE
 
     def escort_mean(p: Member, _: Member) -> Iterator[tuple[Real, Real]]:
-        mean, evaluate = p.escort_mean(), Evaluator(p.chart.point)
+        mean, evaluate = p.escort_mean(), TreeEvaluator(p.chart.point)
         yield from zip(mean, p.chart.other.coords)
         yield from zip(mean, (evaluate.real(transcribe(x)) for x in derived.escort_mean))
 
@@ -135,7 +135,7 @@ def _pairs(derived: Derived) -> dict[str, Pairs]:
 
 
 def _audited(
-    verdict: Verdict, written: WrittenFamily, potential: Potential, pairs: Pairs
+    verdict: Verdict, written: WrittenFamily, potential: Potential, pairs: Equalities
 ) -> Verdict:
     point, compared = _mismatch(written, potential.written, pairs)
     if point is None:
@@ -151,8 +151,8 @@ def _audited(
 
 
 def _mismatch(
-    written: WrittenFamily, potential: WrittenPotential, pairs: Pairs
-) -> tuple[Point | None, int]:
+    written: WrittenFamily, potential: WrittenPotential, pairs: Equalities
+) -> tuple[Assignment | None, int]:
     """Positivity is tested at every point, near the walls too, and integrals at the first few."""
     compared = 0
     with precision(potential.region.bits):
@@ -160,7 +160,9 @@ def _mismatch(
             enough = compared + _POINTS_INTEGRATED
             for point, other in zip(walk.inside, [*walk.inside[1:], *walk.inside]):
                 with suppress(NoValue):
-                    p, q = (Member(written, PrimalChart(potential, x)) for x in (point, other))
+                    p, q = (
+                        Member(written, PrimalLocalGeometry(potential, x)) for x in (point, other)
+                    )
                     if p.is_negative_somewhere():
                         return point, compared
                     if compared < enough:

@@ -19,8 +19,8 @@ from symgeo.audit import evaluation
 from symgeo.audit.balls import ONE, NoValue, precision, rational
 from symgeo.audit.conjugates import WrittenConjugate, audit_conjugate, audit_domain
 from symgeo.audit.dual_numbers import Real, dot
-from symgeo.audit.local_geometry import Chart
-from symgeo.audit.region import Point, Region
+from symgeo.audit.local_geometry import LocalGeometry
+from symgeo.audit.region import Assignment, Region
 from symgeo.proofs.scenes import Scene, scenes_of
 from symgeo.proofs.subject import Subject
 from symgeo.symbolic.algebra.vectors import Entry
@@ -56,7 +56,7 @@ class Comparison(NamedTuple):
 Comparisons = Callable[[Any, Scene], Iterator[Comparison]]
 
 
-def first_mismatch(subject: Subject, name: str) -> Point | None:
+def first_mismatch(subject: Subject, name: str) -> Assignment | None:
     """A point at which one public object is certainly not what its definition gives."""
     with precision(subject.manifold.source.written.region.bits):
         if name in _WHOLE_CHECKS:
@@ -109,15 +109,15 @@ def _indices(size: int, order: int) -> list[Index]:
     return list(itertools.product(axes, repeat=order))
 
 
-def _christoffel(chart: Chart, k: int, i: int, j: int) -> Real:
+def _christoffel(chart: LocalGeometry, k: int, i: int, j: int) -> Real:
     return -chart.alpha * (chart.gradient[i] * int(k == j) + chart.gradient[j] * int(k == i))
 
 
-def _riemann(chart: Chart, m: int, i: int, j: int, k: int) -> Real:
+def _riemann(chart: LocalGeometry, m: int, i: int, j: int, k: int) -> Real:
     return -chart.alpha * (chart.metric(j, k) * int(m == i) - chart.metric(i, k) * int(m == j))
 
 
-def _ricci(chart: Chart, i: int, j: int) -> Real:
+def _ricci(chart: LocalGeometry, i: int, j: int) -> Real:
     return -chart.alpha * (len(chart.coords) - 1) * chart.metric(i, j)
 
 
@@ -216,7 +216,7 @@ def _shown_region(
     )
 
 
-def _source_domain(subject: Subject) -> Point | None:
+def _source_domain(subject: Subject) -> Assignment | None:
     """The domain of the potential that was written down."""
     manifold, geometry = subject
     shown = geometry.dual_domain if manifold.swapped else geometry.domain
@@ -225,7 +225,7 @@ def _source_domain(subject: Subject) -> Point | None:
     return mismatch and mismatch.point
 
 
-def _conjugate_domain(subject: Subject) -> Point | None:
+def _conjugate_domain(subject: Subject) -> Assignment | None:
     """The image of that domain. It is shown just when there is a closed form to test it with."""
     manifold, geometry = subject
     source, swapped = manifold.sized_source, manifold.swapped
@@ -245,7 +245,7 @@ def _conjugate_domain(subject: Subject) -> Point | None:
     return None if mismatch is None or mismatch.is_pole else mismatch.point
 
 
-_WHOLE_CHECKS: dict[str, Callable[[Subject], Point | None]] = {
+_WHOLE_CHECKS: dict[str, Callable[[Subject], Assignment | None]] = {
     "domain": lambda s: (_conjugate_domain if s.manifold.swapped else _source_domain)(s),
     "dual_domain": lambda s: (_source_domain if s.manifold.swapped else _conjugate_domain)(s),
 }

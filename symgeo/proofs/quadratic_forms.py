@@ -10,7 +10,7 @@ import sympy as sp
 
 from symgeo.proofs.verdicts import Step, argued, computed
 from symgeo.symbolic.domains.domain import Domain
-from symgeo.symbolic.domains.linear_systems import Rows, pivots
+from symgeo.symbolic.domains.linear_systems import Coefficients, pivots
 from symgeo.symbolic.geometry.structure import Structure
 
 Row = dict[sp.Symbol, sp.Expr]
@@ -20,7 +20,7 @@ Row = dict[sp.Symbol, sp.Expr]
 _MOST_FACTORS = 3
 
 
-def by_pivots(matrix: Rows, domain: Domain) -> list[Step] | None:
+def by_pivots(matrix: Coefficients, domain: Domain) -> list[Step] | None:
     """A proof by Sylvester's criterion, or None."""
     found = []
     for pivot in pivots(matrix, domain):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from symgeo.audit.identities import audit_identities
-from symgeo.audit.region import Point
+from symgeo.audit.region import Assignment
 from symgeo.proofs.second_opinion import overruled, shown_point
 from symgeo.proofs.verdicts import Prose, Step, Verdict, computed, noted
 from symgeo.symbolic.domains.domain import Domain
@@ -27,10 +27,10 @@ class Identity(NamedTuple):
     domain: Domain
 
 
-Line = Identity | Step
+ProofLine = Identity | Step
 
 
-def conclude(statement: Prose, lines: Iterable[Line]) -> Verdict:
+def conclude(statement: Prose, lines: Iterable[ProofLine]) -> Verdict:
     """Check each identity, exactly and then by the audit. The first to fail ends the proof."""
     steps = []
     for line in lines:
@@ -56,7 +56,7 @@ def conclude(statement: Prose, lines: Iterable[Line]) -> Verdict:
 
 
 @lru_cache(maxsize=256)
-def _check(differences: tuple[sp.Expr, ...], domain: Domain) -> tuple[sp.Expr, Point | None]:
+def _check(differences: tuple[sp.Expr, ...], domain: Domain) -> tuple[sp.Expr, Assignment | None]:
     """The first difference that does not reduce to 0, and a point at which one is not 0."""
     differences = tuple(difference for difference in differences if difference != 0)
     if not differences:

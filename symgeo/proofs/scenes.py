@@ -14,9 +14,9 @@ from sympy.core.function import AppliedUndef
 from symgeo.audit import evaluation
 from symgeo.audit.balls import NotReal, NoValue, differ, rational
 from symgeo.audit.dual_numbers import Real, scalar
-from symgeo.audit.evaluation import Evaluator, Value, entries
-from symgeo.audit.local_geometry import Chart, PrimalChart, WrittenPotential
-from symgeo.audit.region import Point
+from symgeo.audit.evaluation import TreeEvaluator, Value, entries
+from symgeo.audit.local_geometry import LocalGeometry, PrimalLocalGeometry, WrittenPotential
+from symgeo.audit.region import Assignment
 from symgeo.errors import HypothesisError
 from symgeo.proofs.subject import Subject
 from symgeo.symbolic.algebra.traversal import contains
@@ -38,9 +38,9 @@ class Scene:
     """
 
     subject: Subject
-    point: Point
-    chart: Chart
-    second: Chart
+    point: Assignment
+    chart: LocalGeometry
+    second: LocalGeometry
     transcribe: Transcriber = field(default_factory=lambda: Transcriber(rounded=True))
 
     @property
@@ -63,7 +63,7 @@ class Scene:
             values = {**self._values, **given} if given else self._values
         except NoValue:
             return False
-        evaluate = Evaluator(values, integers=_INTEGERS) if given else self._evaluate
+        evaluate = TreeEvaluator(values, integers=_INTEGERS) if given else self._evaluate
         try:
             found = [x for formula in formulas for x in self._entries(sp.S(formula), evaluate)]
         except NoValue as error:
@@ -73,7 +73,7 @@ class Scene:
             map(differ, map(scalar, found), map(scalar, wanted))
         )
 
-    def _entries(self, formula: sp.Expr, evaluate: Evaluator) -> list[Real]:
+    def _entries(self, formula: sp.Expr, evaluate: TreeEvaluator) -> list[Real]:
         for function in formula.atoms(AppliedUndef) if contains(formula, AppliedUndef) else ():
             evaluate.computed[self.transcribe(function)] = self._implicit_value(function)
         return entries(evaluate(self.transcribe(formula)))
@@ -88,8 +88,8 @@ class Scene:
         return _assigned(names, source.coords)[function.func.__name__]
 
     @cached_property
-    def _evaluate(self) -> Evaluator:
-        return Evaluator(self._values, integers=_INTEGERS)
+    def _evaluate(self) -> TreeEvaluator:
+        return TreeEvaluator(self._values, integers=_INTEGERS)
 
     @cached_property
     def _values(self) -> dict[str, Value]:
@@ -126,14 +126,16 @@ def scenes_of(subject: Subject) -> Iterator[Scene]:
 
 
 @lru_cache(maxsize=64)
-def _charts(written: WrittenPotential) -> list[tuple[Point, PrimalChart, PrimalChart]]:
+def _charts(
+    written: WrittenPotential,
+) -> list[tuple[Assignment, PrimalLocalGeometry, PrimalLocalGeometry]]:
     """The last points of a walk are the least alike: a round one could hide a wrong index."""
     walks = list(written.walks(_POINTS_WALKED))
     return [
         (
             point,
-            PrimalChart(written, point),
-            PrimalChart(written, walk.inside[len(walk.inside) // 2]),
+            PrimalLocalGeometry(written, point),
+            PrimalLocalGeometry(written, walk.inside[len(walk.inside) // 2]),
         )
         for walk in walks
         for point in walk.inside[-max(1, 3 // len(walks)) :]

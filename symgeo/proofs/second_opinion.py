@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symgeo.audit import evaluation
-from symgeo.audit.region import Point
+from symgeo.audit.region import Assignment
 from symgeo.errors import SoundnessWarning
 from symgeo.proofs.verdicts import Prose, Step, noted, observed
 from symgeo.symbolic.algebra.stand_ins import reveal
@@ -29,7 +29,7 @@ def exact_value(value: Any) -> Any:
 
 
 def shown_point(
-    point: Point, symbols: Iterable[sp.Symbol], has_length: bool = False
+    point: Assignment, symbols: Iterable[sp.Symbol], has_length: bool = False
 ) -> dict[sp.Expr, Any]:
     """The value of each symbol. d is given too, unless a vector shows it."""
     values = {symbol: exact_value(point[symbol.name]) for symbol in symbols}

@@ -13,7 +13,7 @@ from symgeo.errors import InputError
 from symgeo.proofs import bregman_limit, connections, duality, hypotheses
 from symgeo.proofs.hypotheses import HYPOTHESES
 from symgeo.proofs.public_objects import first_mismatch
-from symgeo.proofs.reasoning import Line, conclude
+from symgeo.proofs.reasoning import ProofLine, conclude
 from symgeo.proofs.second_opinion import overruled, shown_point
 from symgeo.proofs.subject import Subject
 from symgeo.proofs.verdicts import Prose, Report, Step, Verdict, argued, computed, noted, observed
@@ -32,7 +32,7 @@ _MOST_FOR_AN_OBJECT = 0.4
 class _Theorem(NamedTuple):
     """Its steps for any potential, what it assumes, and the attributes that it speaks of."""
 
-    steps: Callable[[Any], Iterable[Line]]
+    steps: Callable[[Any], Iterable[ProofLine]]
     assumes: tuple[str, ...]
     objects: str
 
@@ -134,7 +134,7 @@ def _theorem(name: str, flat: bool) -> Verdict:
     if steps.__module__ == connections.__name__:
         return conclude(_statement(name), steps(jets))
     return conclude(
-        _statement(name), steps([duality.Point(letter, jets.alpha) for letter in "PQR"])
+        _statement(name), steps([duality.FreePoint(letter, jets.alpha) for letter in "PQR"])
     )
 
 

@@ -13,8 +13,8 @@ from symgeo.symbolic.algebra.stand_ins import reveal
 from symgeo.symbolic.printing.notation import latex, text
 from symgeo.symbolic.printing.prose import latex_prose
 
-Status = Literal["proved", "refuted", "undecided"]
-Kind = Literal["computed", "standard argument", "evidence", "note"]
+Decision = Literal["proved", "refuted", "undecided"]
+Support = Literal["computed", "standard argument", "evidence", "note"]
 
 
 class Prose(str):
@@ -50,10 +50,10 @@ class Prose(str):
 class Step(Prose):
     """One step of a proof, and what kind of support it has."""
 
-    kind: Kind = "note"
+    kind: Support = "note"
 
     @classmethod
-    def of(cls, kind: Kind, template: str, *formulas: Any) -> Step:
+    def of(cls, kind: Support, template: str, *formulas: Any) -> Step:
         """Make a step, which opens with its kind."""
         step = cls(f"{kind.capitalize()}: {template}", *formulas)
         step.kind = kind
@@ -112,7 +112,7 @@ class Verdict:
             statement is undecided, even where its steps derive it from them.
     """
 
-    status: Status
+    status: Decision
     statement: Prose
     steps: tuple[Step, ...] = ()
     counterexample: dict[sp.Expr, Any] | None = None

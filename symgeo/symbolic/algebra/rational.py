@@ -62,7 +62,7 @@ def factorize(expr: sp.Expr, most_terms: int = _MOST_TERMS) -> tuple[sp.Rational
 
     `most_terms` bounds each polynomial that is met on the way.
     """
-    field = Field([expr], most_terms)
+    field = AtomRing([expr], most_terms)
     coefficient, factors = field.convert(expr)
     # Writing out a polynomial costs far more than finding it, and a long one simplifies nothing.
     if sum(map(len, factors)) > _MOST_TERMS_WRITTEN + 2 * len(field.atoms):
@@ -77,7 +77,7 @@ def factorize(expr: sp.Expr, most_terms: int = _MOST_TERMS) -> tuple[sp.Rational
     return sp.QQ.to_sympy(coefficient), dict(powers)
 
 
-class Field:
+class AtomRing:
     """A polynomial ring with a generator for each atom of some expressions."""
 
     def __init__(self, exprs: Iterable[sp.Expr], most_terms: int = _MOST_TERMS) -> None:

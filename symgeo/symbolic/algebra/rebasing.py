@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,10 +11,8 @@ import sympy as sp
 from symgeo.symbolic.algebra.polynomials import TooLargeError
 from symgeo.symbolic.algebra.rational import Powers, factorize, merged
 from symgeo.symbolic.algebra.rewriting import distribute, is_whole, merge_powers, size, substitute
-from symgeo.symbolic.algebra.sign_sets import POSITIVE, Sign
+from symgeo.symbolic.algebra.sign_sets import POSITIVE, SignOf
 from symgeo.symbolic.algebra.vectors import Total, varies
-
-SignOf = Callable[[sp.Expr], Sign]
 
 # A form with more terms would not be the shorter one.
 _MOST_TERMS = 60

@@ -1,9 +1,14 @@
 """Signs as sets of the values −1, 0 and 1, and their arithmetic."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+
+import sympy as sp
 
 Sign = frozenset[int]
 """The values that sign(x) may take."""
+SignOf = Callable[[sp.Expr], Sign]
+"""Gives the signs that an expression may have on some domain."""
+
 
 POSITIVE, NEGATIVE, ZERO = frozenset({1}), frozenset({-1}), frozenset({0})
 NONNEGATIVE, NONPOSITIVE, NONZERO = POSITIVE | ZERO, NEGATIVE | ZERO, POSITIVE | NEGATIVE

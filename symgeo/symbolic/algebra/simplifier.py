@@ -7,7 +7,7 @@ value at every such point, and brings in no pole.
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import sympy as sp
 
@@ -27,7 +27,7 @@ from symgeo.symbolic.algebra.rewriting import (
     substitute,
     tidy_exponent,
 )
-from symgeo.symbolic.algebra.sign_sets import NONNEGATIVE, NONPOSITIVE, POSITIVE, Sign
+from symgeo.symbolic.algebra.sign_sets import NONNEGATIVE, NONPOSITIVE, POSITIVE, SignOf
 from symgeo.symbolic.algebra.traversal import contains
 from symgeo.symbolic.algebra.vectors import Entry, Total, total, varies
 
@@ -47,7 +47,7 @@ class Algebra:
         smooth: Whether the argument of every root is positive. Otherwise results may have corners.
     """
 
-    def __init__(self, sign: Callable[[sp.Expr], Sign], smooth: bool = True) -> None:
+    def __init__(self, sign: SignOf, smooth: bool = True) -> None:
         self._sign, self._smooth = sign, smooth
         self._normal: dict[sp.Expr, sp.Expr] = {}
         self._factored: dict[sp.Expr, tuple[sp.Rational, Powers]] = {}

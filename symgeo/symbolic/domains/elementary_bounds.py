@@ -20,12 +20,11 @@ from symgeo.symbolic.algebra.sign_sets import (
     UNKNOWN,
     ZERO,
     Sign,
+    SignOf,
     sign_of_power,
     sign_of_product,
 )
 from symgeo.symbolic.algebra.vectors import LENGTH, Total
-
-SignOf = Callable[[sp.Expr], Sign]
 
 _ALWAYS_POSITIVE = (sp.exp, sp.cosh, sp.erfc)
 _WITH_THE_SIGN_OF_THE_ARGUMENT = (

@@ -9,12 +9,12 @@ from symgeo.symbolic.algebra.rewriting import size
 from symgeo.symbolic.algebra.vectors import Vector
 from symgeo.symbolic.domains.domain import Domain
 
-Rows = Sequence[Sequence[sp.Expr]]
+Coefficients = Sequence[Sequence[sp.Expr]]
 
 MAX_ENTRY_SIZE = 3000
 
 
-def pivots(matrix: Rows, domain: Domain) -> Iterator[sp.Expr]:
+def pivots(matrix: Coefficients, domain: Domain) -> Iterator[sp.Expr]:
     """The ratios of successive leading minors: all positive just when a form is definite."""
     rows = [list(map(domain.algebra.factor, row)) for row in matrix]
     for k in range(len(rows)):
@@ -24,7 +24,7 @@ def pivots(matrix: Rows, domain: Domain) -> Iterator[sp.Expr]:
         _eliminate(rows, k, range(k + 1, len(rows)), domain)
 
 
-def solve_columns(matrix: Rows, columns: Rows, domain: Domain) -> list[Vector]:
+def solve_columns(matrix: Coefficients, columns: Coefficients, domain: Domain) -> list[Vector]:
     """Solve matrix·x = column for each column."""
     count = len(matrix)
     rows = [list(map(domain.algebra.factor, [*row, *rest])) for row, *rest in zip(matrix, *columns)]
@@ -40,7 +40,7 @@ def solve_columns(matrix: Rows, columns: Rows, domain: Domain) -> list[Vector]:
     ]
 
 
-def solve_linear(matrix: Rows, right: Vector, domain: Domain) -> Vector:
+def solve_linear(matrix: Coefficients, right: Vector, domain: Domain) -> Vector:
     """Solve matrix·x = right."""
     return solve_columns(matrix, [right], domain)[0]
 

@@ -50,7 +50,7 @@ class _Bound(NamedTuple):
 def polynomial_sign(polynomial: Polynomial, facts: Iterable[Fact]) -> Sign:
     """The signs that a polynomial may have where the facts hold."""
     try:
-        return _Search().sign(polynomial, _Facts(facts))
+        return _SignSearch().sign(polynomial, _Facts(facts))
     except TooLargeError:
         return UNKNOWN
 
@@ -143,7 +143,7 @@ def _most_telling(bounds: list[_Bound]) -> list[_Bound]:
     return bounds if len(bounds) <= _MOST_BOUNDS + 1 else [*bounds[:_MOST_BOUNDS], bounds[-1]]
 
 
-class _Search:
+class _SignSearch:
     def __init__(self) -> None:
         self._steps_left = _SEARCH_STEPS
 

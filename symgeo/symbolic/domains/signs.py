@@ -16,7 +16,7 @@ from typing import Any
 import sympy as sp
 
 from symgeo.symbolic.algebra.polynomials import TooLargeError, expand, in_flint
-from symgeo.symbolic.algebra.rational import Field
+from symgeo.symbolic.algebra.rational import AtomRing
 from symgeo.symbolic.algebra.rewriting import may_be_whole, size
 from symgeo.symbolic.algebra.sign_sets import (
     NONNEGATIVE,
@@ -227,7 +227,7 @@ class Signs:
         own = [fact for fact in related if symbols_of(fact.expr) <= symbols_of(polynomial)]
         for facts in related, own:
             with suppress(TooLargeError, ZeroDivisionError):
-                atoms = Field([polynomial, *(fact.expr for fact in facts)]).atoms
+                atoms = AtomRing([polynomial, *(fact.expr for fact in facts)]).atoms
                 if len(atoms) <= _MAX_ATOMS:
                     about = [k for atom in atoms for k in self._about(*atom, varies(polynomial))]
                     return self._polynomial_sign(polynomial, [*facts, *about])
@@ -270,7 +270,7 @@ class Signs:
 
     def _polynomial_sign(self, polynomial: sp.Expr, known: list[Known]) -> Sign:
         known = [k for k in known if k.sign <= NONNEGATIVE or k.sign <= NONPOSITIVE]
-        field = Field([polynomial, *(expr for expr, _ in known)])
+        field = AtomRing([polynomial, *(expr for expr, _ in known)])
         facts = [
             Fact(direction * _numerator(field, expr), 0 not in sign)
             for expr, sign in known
@@ -306,7 +306,7 @@ def _is_half_power(factor: sp.Expr) -> bool:
     return bool(is_power and factor.exp.q == 2 and factor.exp > 0)
 
 
-def _numerator(field: Field, expr: sp.Expr) -> Any:
+def _numerator(field: AtomRing, expr: sp.Expr) -> Any:
     """A polynomial with the sign of an expression: dividing and multiplying agree in sign."""
     coefficient, factors = field.convert(expr)
     powers = {f: power if power > 0 else 2 - power % 2 for f, power in factors.items()}

@@ -23,7 +23,7 @@ DIRECTIONS = range(4)
 LETTERS = "ijkl"
 ALPHA = sp.Symbol("alpha", real=True)
 
-Field = Mapping[int, sp.Expr]
+VectorField = Mapping[int, sp.Expr]
 """A vector field, as its coefficient along each direction."""
 
 
@@ -68,7 +68,7 @@ def relabel(expr: sp.Expr, labels: Mapping[int, int]) -> sp.Expr:
     )
 
 
-def combine(*terms: tuple[sp.Expr | int, Field]) -> dict[int, sp.Expr]:
+def combine(*terms: tuple[sp.Expr | int, VectorField]) -> dict[int, sp.Expr]:
     """A linear combination of vector fields, without its zero coefficients."""
     total: dict[int, sp.Expr] = defaultdict(lambda: sp.S.Zero)
     for weight, field in terms:
@@ -101,18 +101,18 @@ class Jets:
         """Γ*_{ij,k} = −∂′_i ∂′_j ∂_k D."""
         return _eguchi(self.divergence, (k,), (i, j))
 
-    def inner(self, field: Field, direction: int) -> sp.Expr:
+    def inner(self, field: VectorField, direction: int) -> sp.Expr:
         """The metric between a vector field and a direction."""
         return sp.expand(sum(value * self.metric(a, direction) for a, value in field.items()))
 
-    def connection(self, i: int, j: int) -> Field:
+    def connection(self, i: int, j: int) -> VectorField:
         """∇_i ∂_j."""
         labels = {0: i, 1: j}
         return combine(
             *((relabel(c, labels), {labels[a]: sp.S.One}) for a, c in self._raised.items())
         )
 
-    def riemann(self, i: int, j: int, k: int) -> Field:
+    def riemann(self, i: int, j: int, k: int) -> VectorField:
         """R(∂_i, ∂_j)∂_k = ∇_i ∇_j ∂_k − ∇_j ∇_i ∂_k."""
         return _riemann(self, i, j, k)
 
@@ -122,9 +122,9 @@ class Jets:
         terms = self.riemann(2, 0, 1).items()
         return sp.expand(sum(from_identity.get(a, 1) * relabel(c, {2: a}) for a, c in terms))
 
-    def form(self, kind: TensorKind) -> sp.Expr | Field:
+    def form(self, kind: TensorKind) -> sp.Expr | VectorField:
         """A tensor of the primal connection, with the directions 0, 1, … in its lower places."""
-        by_kind: dict[TensorKind, Callable[[], sp.Expr | Field]] = {
+        by_kind: dict[TensorKind, Callable[[], sp.Expr | VectorField]] = {
             METRIC: lambda: self.metric(0, 1),
             CHRISTOFFEL: lambda: self.connection(0, 1),
             RIEMANN: lambda: self.riemann(0, 1, 2),
@@ -142,7 +142,7 @@ class Jets:
         return sp.cancel(self.inner(self.riemann(0, 1, 1), 0) / area)
 
     @cached_property
-    def _raised(self) -> Field:
+    def _raised(self) -> VectorField:
         """Solve g(V, ∂_2) = Γ_{01,2} for V. Each φ_a2 stands in just one entry g_a2."""
         lowered = self.lowered(0, 1, 2)
         field = {a: lowered.diff(jet(a, 2)) / self.metric(a, 2).diff(jet(a, 2)) for a in (0, 1)}
@@ -158,8 +158,8 @@ def jets_for(flat: bool) -> Jets:
 
 
 @cache
-def _riemann(jets: Jets, i: int, j: int, k: int) -> Field:
-    def twice(i: int, j: int) -> Field:
+def _riemann(jets: Jets, i: int, j: int, k: int) -> VectorField:
+    def twice(i: int, j: int) -> VectorField:
         inner = jets.connection(j, k)
         return combine(
             (1, {a: along(value, i) for a, value in inner.items()}),

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symgeo.symbolic.algebra.rewriting import size
 from symgeo.symbolic.algebra.vectors import Space, Vector
-from symgeo.symbolic.geometry.jets import ALPHA, Field, Jet, jets_for
+from symgeo.symbolic.geometry.jets import ALPHA, Jet, VectorField, jets_for
 from symgeo.symbolic.geometry.potential import Potential
 
 # Past this, multiplying out a third derivative takes seconds, and makes it longer.
@@ -32,7 +32,7 @@ class Chart:
         }
         return in_jets.xreplace({**values, ALPHA: self.potential.alpha})
 
-    def vector(self, field: Field, directions: Sequence[Vector]) -> Vector:
+    def vector(self, field: VectorField, directions: Sequence[Vector]) -> Vector:
         """The same for a vector field."""
         weights = {a: self.scalar(value, directions) for a, value in field.items()}
         return tuple(

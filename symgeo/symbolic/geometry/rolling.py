@@ -26,8 +26,8 @@ class _Irregular(Exception):
     """Some coordinate plays another part than the rest."""
 
 
-class _Shape(NamedTuple):
-    """a₀ + Σ a_k f_k(…) without its numbers. An operand is a `_Shape`, or a leaf such as θ."""
+class _Pattern(NamedTuple):
+    """a₀ + Σ a_k f_k(…) without its numbers. An operand is a `_Pattern`, or a leaf such as θ."""
 
     terms: tuple[tuple[object, ...], ...]
 
@@ -53,7 +53,9 @@ class _Roller:
     def potential(self) -> Potential:
         source, domain = self._source, self._source.domain
         phi = self._scalar(source.phi)
-        alike: dict[_Shape, dict[sp.Symbol, list[sp.Expr]]] = defaultdict(lambda: defaultdict(list))
+        alike: dict[_Pattern, dict[sp.Symbol, list[sp.Expr]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         conditions = []
         for condition in domain.conditions:
             if (x := self._only_coordinate(condition)) is None:
@@ -98,7 +100,7 @@ class _Roller:
             raise _Irregular
         return self._assemble(shapes[0], map(self._vector, zip(*numbers)))
 
-    def _split(self, expr: sp.Expr) -> tuple[_Shape, tuple[sp.Rational, ...]]:
+    def _split(self, expr: sp.Expr) -> tuple[_Pattern, tuple[sp.Rational, ...]]:
         """The shape of a formula in one coordinate, and its numbers in the order of `_assemble`."""
         constant, rest = expr.as_coeff_Add()
         terms = []
@@ -115,13 +117,13 @@ class _Roller:
                 shape = [self._theta if part in self._space.symbols else part]
             terms.append((tuple(shape), numbers))
         terms.sort(key=lambda term: str(term[0]))
-        return _Shape(tuple(t[0] for t in terms)), (constant, *(n for t in terms for n in t[1]))
+        return _Pattern(tuple(t[0] for t in terms)), (constant, *(n for t in terms for n in t[1]))
 
-    def _assemble(self, shape: _Shape, numbers: Iterator[sp.Expr]) -> sp.Expr:
+    def _assemble(self, shape: _Pattern, numbers: Iterator[sp.Expr]) -> sp.Expr:
         value = next(numbers)
         for head, *operands in shape.terms:
             coefficient = next(numbers)
-            inner = [self._assemble(x, numbers) if isinstance(x, _Shape) else x for x in operands]
+            inner = [self._assemble(x, numbers) if isinstance(x, _Pattern) else x for x in operands]
             value += coefficient * (head(*inner) if operands else head)  # type: ignore[operator]
         return value
 

@@ -10,7 +10,7 @@ import sympy as sp
 from flint import arb
 
 from symgeo.audit.balls import NoValue, precision
-from symgeo.audit.evaluation import Evaluator
+from symgeo.audit.evaluation import TreeEvaluator
 from symgeo.errors import FormulaError
 from symgeo.symbolic.algebra.rewriting import absolute
 from symgeo.symbolic.algebra.stand_ins import MAX_EXPONENT, is_awkward, stand_in
@@ -247,7 +247,7 @@ class Reader:
             return
         with precision():
             try:
-                size = abs(arb(Evaluator({}, scalars).real(transcribe(value))))
+                size = abs(arb(TreeEvaluator({}, scalars).real(transcribe(value))))
             except NoValue as error:
                 # A function that only sympy has may be one that balls cannot evaluate.
                 if type(error) is NoValue and self._text is None and self._vocabulary.any_function:
