@@ -31,8 +31,12 @@ def geometry(formula, alpha=0, domain=None):
     return sg.Geometry(formula, coords, alpha=alpha, domain=domain, parameters=parameters)
 
 
+def verdict_on(made, name):
+    return hypotheses.decide(manifold_of(made), name)
+
+
 def status(made, name):
-    return hypotheses.decide(made, name).status
+    return verdict_on(made, name).status
 
 
 POSITIVE = "x > 0, y > 0"
@@ -347,9 +351,9 @@ def test_a_domain_with_a_hole_is_refused(formula):
 
 def test_a_counterexample_is_easy_to_check_by_hand():
     made = geometry("a*sqrt(1 - x^2 - y^2 - z^2)/3", 0.3, "a > 0")
-    point = hypotheses.decide(made, "concavity").counterexample
+    point = verdict_on(made, "concavity").counterexample
     assert max(max(abs(x.p), x.q) for x in point.values()) <= 1000
-    origin = hypotheses.decide(geometry("-a*(x^2 + y^2)^2", 0, "0 < a < 1"), "concavity")
+    origin = verdict_on(geometry("-a*(x^2 + y^2)^2", 0, "0 < a < 1"), "concavity")
     assert list(origin.counterexample.values())[1:] == [0, 0]
 
 
