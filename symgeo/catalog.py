@@ -27,8 +27,7 @@ def cobb_douglas(alpha: Expression = 1, w: Sequence[float] | None = None) -> Geo
 
 def diversity(r: Expression = 0.5) -> Geometry:
     """The power mean of order r < 1, r ≠ 0, at α = 1. `r="r"` leaves it symbolic."""
-    symbolic = r == "r" or isinstance(r, sp.Symbol)
-    parameters = {"r": None if symbolic else r}
+    parameters = {"r": _unless_symbolic(r)}
     domain = "theta > 0, r < 1, r != 0"
     return Geometry("log(1 + sum(theta^r))/r", alpha=1, domain=domain, parameters=parameters)
 
@@ -82,6 +81,14 @@ def bernoulli() -> Geometry:
     return Geometry("-sum(log(1 + exp(-theta)))", alpha=0)
 
 
+def negative_binomial(r: Expression = 1) -> Geometry:
+    """Counts with variance μ + μ²/r. Needs r > 0. `r="r"` leaves it symbolic."""
+    parameters = {"r": _unless_symbolic(r)}
+    _require("r > 0", f"r is {r}", alpha=0, parameters=parameters)
+    formula = "r*sum(log(1 - exp(-theta)))"
+    return Geometry(formula, alpha=0, domain="theta > 0, r > 0", parameters=parameters)
+
+
 def gamma() -> Geometry:
     """Positive scales, with the Itakura–Saito divergence."""
     return Geometry("sum(log(theta))", alpha=0, domain="theta > 0")
@@ -96,7 +103,7 @@ ENTRIES: dict[str, Callable[..., Geometry]] = {
     entry.__name__: entry
     for entry in (
         *(dirichlet, cobb_douglas, diversity, renyi, quadratic, ball, sphere, student),
-        *(gaussian, poisson, bernoulli, gamma, categorical),
+        *(gaussian, poisson, bernoulli, negative_binomial, gamma, categorical),
     )
 }
 
@@ -109,13 +116,22 @@ def by_name(name: str) -> Geometry:
     return ENTRIES[name]()
 
 
+def _unless_symbolic(r: Expression) -> Expression | None:
+    """The value of the parameter r, or None if it is to stay a symbol."""
+    return None if r == "r" or isinstance(r, sp.Symbol) else r
+
+
 def _signed(formula: str, alpha: Expression, domain: str, **options: Any) -> Geometry:
-    """Define an entry that holds for only some α, and say so if this α is not among them."""
-    allowed = domain.partition(",")[0]
+    """Define an entry that holds for only some α, which the first condition names."""
+    _require(domain.partition(",")[0], f"alpha is {alpha}", alpha=alpha)
+    return Geometry(formula, alpha=alpha, domain=domain, **options)
+
+
+def _require(allowed: str, given: str, **constants: Any) -> None:
+    """Name the condition on a constant that fails, where the entry would only be empty."""
     try:
-        Geometry("-x^2", "x", alpha=alpha, domain=allowed)
+        Geometry("-x^2", "x", domain=allowed, **constants)
     except InputError as error:
         if "empty" not in str(error):
             raise
-        raise InputError(f"this potential needs {allowed}, but alpha is {alpha}") from None
-    return Geometry(formula, alpha=alpha, domain=domain, **options)
+        raise InputError(f"this potential needs {allowed}, but {given}") from None

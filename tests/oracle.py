@@ -82,6 +82,9 @@ CASES = {
     "gaussian": Case(c.gaussian, lambda t: -square(t) / 2, 0),
     "poisson": Case(c.poisson, lambda t: -fsum(exp(-x) for x in t), 0, box=(-2, 2)),
     "bernoulli": Case(c.bernoulli, lambda t: -fsum(log(1 + exp(-x)) for x in t), 0, box=(-2, 2)),
+    "negative_binomial": Case(
+        lambda: c.negative_binomial(2.5), lambda t: 2.5 * fsum(log(1 - exp(-x)) for x in t), 0
+    ),
     "gamma": Case(c.gamma, lambda t: fsum(map(log, t)), 0),
     "categorical": Case(
         c.categorical, lambda t: -log(1 + fsum(exp(-x) for x in t)), 0, box=(-2, 2)
