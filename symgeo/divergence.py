@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 from symgeo.audit.divergences import WrittenDivergence
 from symgeo.errors import FormulaError
@@ -73,3 +74,12 @@ class Divergence(Contrast):
         "levi_civita_curvature" is decided only when it is named.
         """
         return any_divergence.verify(self, self.written, names)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The connections hold functions, so they are built again from the definition.
+        definition = self._formula, self.coords, self.primed_coords, self._pairs
+        return {"definition": definition, "written": self.written}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__init__(*state["definition"])
+        self.written = state["written"]

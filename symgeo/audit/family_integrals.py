@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Self
 
 from flint import arb, fmpq
 
@@ -32,6 +33,10 @@ class WrittenFamily:
     statistics: tuple[Node, ...]
     points: tuple[Node, ...]
     ends: tuple[Node | None, Node | None] | None
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
+        # Balls do not pickle, so `nodes` is left behind.
+        return type(self), (self.statistics, self.points, self.ends)
 
     @cached_property
     def nodes(self) -> list[tuple[Scalar, Scalar, list[Real]]]:

@@ -111,7 +111,7 @@ class Contrast(Typeset):
 
     def __init__(self, formula: sp.Expr, coords: Vector, primed: Vector, domain: Domain) -> None:
         self._formula, self.coords, self.primed_coords = formula, coords, primed
-        self._diagonal = dict(zip(primed, coords))
+        self._pairs, self._diagonal = domain, dict(zip(primed, coords))
         conditions = (condition.xreplace(self._diagonal) for condition in domain.conditions)
         self.region = replace(
             domain,
