@@ -4,7 +4,6 @@ import pytest
 import sympy as sp
 
 import symgeo as sg
-from symgeo.symbolic.geometry import conjugate
 from tests.oracle import COUPLED
 
 GEOMETRIES = {
@@ -40,6 +39,7 @@ def scaled(factor):
 
 
 SLIGHTLY = 1 + sp.Rational(1, 10**30)
+
 # Each attribute, how it is corrupted, and a statement that speaks of it.
 CORRUPTIONS = [
     ("phi", scaled(2), "conjugate"),
@@ -127,28 +127,6 @@ def test_a_corrupted_domain_is_caught(kind, attribute, shift):
     assert_refuted(geometry, "conjugate", attribute)
 
 
-def test_a_conjugate_that_the_audit_does_not_confirm_is_never_used(monkeypatch):
-    right = conjugate.conjugate_value
-    monkeypatch.setattr(conjugate, "conjugate_value", lambda *arguments: right(*arguments) + 1)
-    geometry = sg.Geometry("log(sqrt(-t))", "t", alpha=0)
-    with pytest.warns(sg.SoundnessWarning, match="was dropped"):
-        assert not geometry.has_closed_form
-    assert geometry.dual_domain is None
-    assert geometry.compile("numpy").conjugate([-4.0]) == pytest.approx(1.539720770839918)
-
-
-def test_the_conjugate_under_a_root_of_a_negative_coordinate():
-    geometry = sg.Geometry("log(sqrt(-x))", "x", alpha=0)
-    assert geometry.verify().ok
-    assert float(geometry.psi.subs(geometry.dual_coords[0], -4)) == pytest.approx(1.539720770839918)
-
-
-def test_each_entry_of_an_implicit_map_depends_on_all_of_eta():
-    spelled = sg.Geometry("-sum(exp(theta)) - exp(sum(theta^2))", alpha=0).at(2)
-    assert [entry.args for entry in spelled.theta] == [spelled.dual_coords] * 2
-    assert spelled.verify("conjugate").ok
-
-
 @pytest.mark.parametrize("attribute", ["metric", "christoffel", "riemann", "sectional_curvature"])
 def test_a_corrupted_tensor_of_any_divergence_is_caught(attribute):
     hellinger = "4*(1 - sqrt(x*p) - sqrt(y*q) - sqrt((1 - x - y)*(1 - p - q)))"
@@ -157,30 +135,3 @@ def test_a_corrupted_tensor_of_any_divergence_is_caught(attribute):
     setattr(owner, attribute, scaled(3)(getattr(owner, attribute)))
     with pytest.warns(sg.SoundnessWarning):
         assert not divergence.verify().ok
-
-
-@pytest.mark.parametrize(
-    ("formula", "options"),
-    [
-        (
-            "x^r - c1*x^2",
-            {"coords": "x", "parameters": {"r": 0.123, "c1": None}, "domain": "c1 > 0"},
-        ),
-        ("-i*sum(theta^2) - j*sum(exp(theta))", {"parameters": "i j", "domain": "i > 0, j > 0"}),
-        ("-eta*sum(theta^2) - eta_1*sum(theta)", {"parameters": "eta eta_1", "domain": "eta > 0"}),
-        ("-d^2 - exp(alpha) - dprime^2 - eta_1^2", {"coords": "d alpha dprime eta_1"}),
-    ],
-)
-def test_names_that_the_library_also_uses_stay_the_users(formula, options):
-    geometry = sg.Geometry(formula, alpha=0, **options)
-    spelled = geometry.at(geometry.dimension or 2)
-    symbols = (*spelled.parameters, *spelled.coords, *spelled.dual_coords, *spelled.primed_coords)
-    assert len({symbol.name for symbol in symbols}) == len(symbols)
-    assert set(geometry.parameters) <= geometry.phi.free_symbols
-    assert geometry.verify().ok
-
-
-def test_a_parameter_may_not_be_named_as_an_entry():
-    geometry = sg.Geometry("-sum(theta^2) + theta_2*sum(theta)", alpha=0, parameters="theta_2")
-    with pytest.raises(sg.InputError, match="theta_2 has the name of an entry"):
-        geometry.at(2)

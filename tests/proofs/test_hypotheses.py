@@ -289,7 +289,7 @@ def test_a_budget_is_a_scalar_that_covers_the_whole_gradient():
     x, y = source.coords
     assert sum_of_squares({x: {x: x**0}, y: {}}, {x: x}, source.domain).dual_length == x**2
     assert sum_of_squares({x: {x: x**0}, y: {}}, {x: x, y: x}, source.domain).dual_length is None
-    source = geometry("log(1 + sum(theta^s))", 0, "0 < s < 1").source
+    source = manifold_of(geometry("log(1 + sum(theta^s))", 0, "0 < s < 1")).source
     assert Rules(source.space, source.domain).concave(source.phi).budget == 1
 
 

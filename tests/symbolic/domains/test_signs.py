@@ -1,32 +1,15 @@
-"""The sign search and the simplifier, called directly, with no audit behind them."""
+"""The sign search, called directly, with no audit behind it."""
 
 import pytest
 import sympy as sp
 
-from symgeo.symbolic.algebra.vectors import LENGTH, Entry
-from symgeo.symbolic.domains.domain import Domain
 from symgeo.symbolic.domains.elementary_bounds import bounds_of
-from symgeo.symbolic.reading.reader import read_text
+from tests.symbolic.samples import SYMBOLS, domain, read
 
-SYMBOLS = {name: sp.Symbol(name, real=True) for name in "xyar"}
-SYMBOLS |= {"theta": Entry("theta", real=True), "d": LENGTH}
+pytestmark = pytest.mark.usefixtures("no_witnesses")
+
+
 SIGNS = {"+": 1, "0": 0, "-": -1}
-
-
-def read(formula):
-    return read_text(formula, SYMBOLS)
-
-
-def domain(positive="", nonnegative=""):
-    strict, weak = (tuple(map(read, filter(None, x.split(",")))) for x in (positive, nonnegative))
-    symbols = tuple(s for s in SYMBOLS.values() if s != LENGTH)
-    return Domain(symbols, strict, nonnegative=weak, smooth=not weak)
-
-
-@pytest.fixture(autouse=True)
-def no_witnesses(monkeypatch):
-    """Sample points stop most hopeless searches early, and so would hide a wrong rule."""
-    monkeypatch.setattr(Domain, "_witnesses", [])
 
 
 # Each row: a formula, what is positive, what is not negative, and the signs that it really takes.
@@ -57,6 +40,7 @@ DECIDED = [
     ("pi - 3.14159", "", "", "+"),
     ("max(x, 1)", "", "", "+"),
 ]
+
 TWINS = [
     ("x^2 - 3*x*y + y^2 + 1", "", "", "+0-"),
     ("x^2 - 2*x*y + y^2", "", "", "+0"),
@@ -142,50 +126,3 @@ def test_polygamma_alternates_only_on_the_positive_axis():
     assert domain().sign(sp.polygamma(2, x)) >= {-1, 1}
     assert domain("x").sign(sp.polygamma(n, x)) >= {-1, 1}
     assert domain("x").sign(sp.polygamma(0, x)) >= {-1, 1}
-
-
-@pytest.mark.parametrize(
-    ("formula", "positive", "example", "point"),
-    [
-        ("sum(theta/(1 + a*theta))", "1 + a*theta", None, {"a": 0}),
-        ("x + sqrt(1 + x*y) + x*y*sqrt(1 + x*y) + 1 + x*y", "1 + x*y", None, {"x": 0, "y": 0}),
-        ("(x^2 + 2*x + 1)*y", "", "(x + x^2)^2", {"x": 0}),
-        ("x^d*y^d + x^d + y^d", "", None, {"x": 0, "d": 2}),
-    ],
-)
-def test_simplifying_brings_in_no_pole(formula, positive, example, point):
-    region = domain(positive)
-    if example:
-        region.algebra.learn([read(example)])
-    values = {SYMBOLS[name]: value for name, value in point.items()}
-    for form in region.algebra.factor(read(formula)), region.algebra.normal(read(formula)):
-        powers = (power for power in form.atoms(sp.Pow) if power.exp.is_negative)
-        assert all(power.base.subs(values) != 0 for power in powers)
-
-
-def test_the_exponential_of_lambert_w_is_a_ratio_only_away_from_zero():
-    x = SYMBOLS["x"]
-    assert domain("x").algebra.normal(sp.exp(sp.LambertW(x))) == x / sp.LambertW(x)
-    assert domain("x + 1/3").algebra.normal(sp.exp(sp.LambertW(x))).subs(x, 0) == 1
-
-
-@pytest.mark.parametrize(
-    ("formula", "positive", "point"),
-    [
-        ("log((x*y)^(3/2))", "x*y", (-2, -3)),
-        ("log(1/sqrt(-x))", "-x", (-2, 1)),
-        ("log(x^3*y^3)", "x*y", (-2, -3)),
-        ("log(x^3*sqrt(-x)*y)", "-x, -y", (-2, -3)),
-        ("sqrt(x^2*y^2 + x^2)", "x^2", (-2, 3)),
-        ("log(x^d*y)", "x^d*y", (-2, -3)),
-        ("(x^2*y)^d", "", (-2, -3)),
-        ("(x + y)^d*abs(x + y) + (x + y)^d*(x + y + 1) + x + y", "", (-2, -3)),
-        ("loggamma(x + 1)", "x + 1", (-0.5, 1)),
-    ],
-)
-def test_the_normal_form_of_a_smooth_formula_stays_real_and_equal(formula, positive, point):
-    values = dict(zip((SYMBOLS["x"], SYMBOLS["y"], LENGTH), map(sp.Rational, (*point, 3))))
-    normal = domain(positive).algebra.normal(read(formula))
-    assert all(part.subs(values).evalf().is_real for part in sp.preorder_traversal(normal))
-    for form in normal, domain(positive).algebra.factor(read(formula)):
-        assert float(form.subs(values)) == pytest.approx(float(read(formula).subs(values)))
