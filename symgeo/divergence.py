@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from symgeo.audit.divergences import WrittenDivergence
+from symgeo.audit.eguchi import WrittenDivergence
 from symgeo.errors import FormulaError
 from symgeo.proofs import any_divergence
 from symgeo.proofs.verdicts import Report

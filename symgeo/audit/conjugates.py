@@ -10,8 +10,8 @@ from symgeo.audit.balls import NotReal, NoValue, Singular, differ, midpoint, pre
 from symgeo.audit.dual_numbers import scalar
 from symgeo.audit.evaluation import LENGTH, entries
 from symgeo.audit.local_geometry import PrimalLocalGeometry, Reals, WrittenPotential
-from symgeo.audit.points import Walk
-from symgeo.audit.region import Assignment, Region
+from symgeo.audit.points import PointWalk
+from symgeo.audit.region import Assignment, WrittenRegion
 from symgeo.syntax.tree import Node
 
 _POINTS = 30
@@ -23,7 +23,7 @@ class WrittenConjugate(NamedTuple):
     coords: tuple[str, ...]
     psi: Node
     inverse: tuple[Node, ...]
-    region: Region
+    region: WrittenRegion
 
 
 class Mismatch(NamedTuple):
@@ -52,7 +52,7 @@ def audit_conjugate(potential: WrittenPotential, conjugate: WrittenConjugate) ->
 
 
 def _on_walk(
-    walk: Walk, potential: WrittenPotential, conjugate: WrittenConjugate
+    walk: PointWalk, potential: WrittenPotential, conjugate: WrittenConjugate
 ) -> Mismatch | None:
     images = []
     for point in walk.inside:
@@ -69,7 +69,7 @@ def _on_walk(
     return None
 
 
-def audit_domain(potential: WrittenPotential, shown: Region) -> Mismatch | None:
+def audit_domain(potential: WrittenPotential, shown: WrittenRegion) -> Mismatch | None:
     """Seek a point that is in one of the domain as written and the domain as shown, not both."""
     with precision(potential.region.bits):
         for walk in potential.walks(_affordable(potential)):
@@ -87,12 +87,12 @@ def _affordable(potential: WrittenPotential) -> int:
 
 
 def _explored(
-    region: Region, coords: tuple[str, ...], starts: list[Assignment], count: int
+    region: WrittenRegion, coords: tuple[str, ...], starts: list[Assignment], count: int
 ) -> Iterator[Assignment]:
     moving = tuple(variable for variable in region.variables if variable.name in coords)
     starts = [start for start in starts[:3] if region.contains(start)]
     if starts:
-        yield from Walk(region, int(starts[0][LENGTH]), starts, moving).points(2 * count)
+        yield from PointWalk(region, int(starts[0][LENGTH]), starts, moving).points(2 * count)
 
 
 def _with_eta(point: Assignment, eta: Reals, conjugate: WrittenConjugate) -> Assignment:

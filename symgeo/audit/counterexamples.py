@@ -14,7 +14,7 @@ from symgeo.audit.definiteness import roundings, weak_direction
 from symgeo.audit.dual_numbers import dot, moving, scalar, slope_of
 from symgeo.audit.evaluation import entries
 from symgeo.audit.local_geometry import PrimalLocalGeometry, WrittenPotential, axis
-from symgeo.audit.points import SHORT_LENGTHS, Walk, between, sample, tidied
+from symgeo.audit.points import SHORT_LENGTHS, PointWalk, between, sample, tidied
 from symgeo.audit.region import Assignment
 from symgeo.syntax.tree import ADD, NEGATE, Operation
 
@@ -170,7 +170,7 @@ def _suspect_directions(chart: PrimalLocalGeometry) -> Iterator[list[fmpq]]:
             yield direction
 
 
-def _possible_gaps(potential: WrittenPotential, walk: Walk) -> Iterator[Gap]:
+def _possible_gaps(potential: WrittenPotential, walk: PointWalk) -> Iterator[Gap]:
     region, rng, inside = potential.region, random.Random(0), walk.inside
     margins = [Operation(ADD, (c.left, Operation(NEGATE, (c.right,)))) for c in region.conditions]
     # A hole may be a single point. Go through each point that is outside, and a little beyond.

@@ -10,7 +10,7 @@ from symgeo.audit.balls import NotReal, NoValue, Scalar, differ, precision
 from symgeo.audit.dual_numbers import scalar
 from symgeo.audit.evaluation import TreeEvaluator, entries
 from symgeo.audit.points import sample, tidied
-from symgeo.audit.region import Assignment, Region
+from symgeo.audit.region import Assignment, WrittenRegion
 from symgeo.syntax.tree import Node
 
 
@@ -30,7 +30,7 @@ class IdentityAudit(NamedTuple):
 
 
 def audit_identities(
-    pairs: Sequence[tuple[Node, Node]], region: Region, count: int
+    pairs: Sequence[tuple[Node, Node]], region: WrittenRegion, count: int
 ) -> IdentityAudit:
     """Compare pairs at `count` points. Poles, and points where neither is real, are left out."""
     compared = 0
@@ -55,7 +55,7 @@ def _disagree(pair: tuple[Node, Node], evaluate: TreeEvaluator) -> bool:
 
 
 def _difference(
-    point: Assignment, place: int, pair: tuple[Node, Node], region: Region
+    point: Assignment, place: int, pair: tuple[Node, Node], region: WrittenRegion
 ) -> Difference:
     point = tidied(point, region, lambda trial: _disagree(pair, region.evaluator(trial)))
     both_are_real = all(_real_entries(side, region.evaluator(point)) for side in pair)

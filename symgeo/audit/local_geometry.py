@@ -21,8 +21,8 @@ from symgeo.audit.dual_numbers import (
 )
 from symgeo.audit.elementary_functions import apply
 from symgeo.audit.evaluation import LENGTH, Value, entries
-from symgeo.audit.points import Walk, lengths
-from symgeo.audit.region import Region
+from symgeo.audit.points import PointWalk, lengths
+from symgeo.audit.region import WrittenRegion
 from symgeo.syntax.tree import Node
 
 Reals = Sequence[Real]
@@ -37,7 +37,7 @@ class WrittenPotential:
     phi: Node
     alpha: Node
     coords: tuple[str, ...]
-    region: Region
+    region: WrittenRegion
 
     @lru_cache(maxsize=256)  # noqa: B019 (what is found for one potential is kept by its identity)
     def with_length(self, length: int | None) -> WrittenPotential:
@@ -53,16 +53,18 @@ class WrittenPotential:
         values = [list(theta)] if self.region.any_length else theta
         return {**point, **dict(zip(self.coords, values))}
 
-    def walks(self, count: int) -> Iterator[Walk]:
+    def walks(self, count: int) -> Iterator[PointWalk]:
         """About `count` points of the domain, in groups that share their parameters and their d."""
         region = self.region
         coords = tuple(variable for variable in region.variables if variable.name in self.coords)
         starts = []
         for length in lengths(region, longest=3):
-            found = list(Walk(region, length, []).points(1 if coords == region.variables else 5))
+            found = list(
+                PointWalk(region, length, []).points(1 if coords == region.variables else 5)
+            )
             starts += [found[0], *found[2:][-1:]] if found else []
         for start in starts:
-            walk = Walk(region, int(start[LENGTH]), [start], coords)
+            walk = PointWalk(region, int(start[LENGTH]), [start], coords)
             walk.explore(max(_LEAST_POINTS, count // len(starts)))
             yield walk
 

@@ -15,7 +15,7 @@ from flint import fmpq
 
 from symgeo.audit.balls import NoValue, rational
 from symgeo.audit.evaluation import LENGTH
-from symgeo.audit.region import Assignment, Region, Variable
+from symgeo.audit.region import Assignment, Variable, WrittenRegion
 
 SHORT_LENGTHS = (2, 3, 1, 5, 12)
 """The lengths of vectors that are always tried. Most failures show at 2."""
@@ -30,19 +30,21 @@ _SPREADS = (0.3, 0.3, 0.7, 0.7, 1.5, 3.0)
 _BISECTIONS = (2, 2, 4, 4, 8, 12, 20, 40)
 
 
-def sample(region: Region, count: int, longest: int = _LONG_LENGTHS[0]) -> Iterator[Assignment]:
+def sample(
+    region: WrittenRegion, count: int, longest: int = _LONG_LENGTHS[0]
+) -> Iterator[Assignment]:
     """Up to about `count` points that are certainly inside, with vectors of several lengths."""
     shorter: list[Assignment] = []
     all_lengths = lengths(region, longest)
     for place, length in enumerate(all_lengths):
         # Longer vectors cost more, and seldom show what shorter ones do not.
         share = count if len(all_lengths) == 1 else max(3, count // (2 + place + length // 3))
-        walk = Walk(region, length, shorter)
+        walk = PointWalk(region, length, shorter)
         yield from walk.points(share)
         shorter = walk.inside[:3] or shorter
 
 
-def lengths(region: Region, longest: int) -> list[int]:
+def lengths(region: WrittenRegion, longest: int) -> list[int]:
     """The lengths to try: short ones, long ones, and those about each number that is written."""
     if region.length or not region.any_length:
         return [region.length or 1]
@@ -66,7 +68,9 @@ def between(first: Assignment, second: Assignment, share: fmpq) -> Assignment:
     return {name: mix(value, second[name]) for name, value in first.items()}
 
 
-def tidied(point: Assignment, region: Region, fails: Callable[[Assignment], bool]) -> Assignment:
+def tidied(
+    point: Assignment, region: WrittenRegion, fails: Callable[[Assignment], bool]
+) -> Assignment:
     """A counterexample with each number made as short as it can be while it still `fails`."""
     places = [
         (variable, i)
@@ -105,7 +109,7 @@ def _shorter(value: fmpq) -> list[fmpq]:
     return sorted(set(simpler), key=lambda x: (x.height_bits(), abs(x - value)))
 
 
-class Walk:
+class PointWalk:
     """Explores a region at one length. Each step starts from a point that is known to be inside.
 
     Args:
@@ -121,7 +125,7 @@ class Walk:
 
     def __init__(
         self,
-        region: Region,
+        region: WrittenRegion,
         length: int,
         others: list[Assignment],
         moving: tuple[Variable, ...] | None = None,

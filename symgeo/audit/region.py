@@ -28,7 +28,7 @@ class Variable(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Region:
+class WrittenRegion:
     """The values that some variables may take.
 
     Attributes:

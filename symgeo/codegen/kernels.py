@@ -20,7 +20,7 @@ from symgeo.symbolic.algebra.traversal import contains, substitution
 from symgeo.symbolic.algebra.vectors import Vector, varies
 from symgeo.symbolic.domains.domain import Domain
 from symgeo.symbolic.geometry.potential import Potential
-from symgeo.symbolic.geometry.potential_jets import Chart
+from symgeo.symbolic.geometry.potential_jets import PotentialJets
 from symgeo.symbolic.geometry.structure import Structure, derive_structure
 
 Kind = Literal["scalar", "test", "vector", "vectors", "scalars"]
@@ -153,7 +153,7 @@ class Kernels:
     def connection(self) -> Kernel:
         """The dual connection."""
         u, v = self._space.vector("<u>"), self._space.vector("<v>")
-        chart = Chart(self.potential)
+        chart = PotentialJets(self.potential)
         if self.raises_connection:
             value = tuple(self._by_direction(x, (*u, *v)) for x in chart.dual_connection(u, v))
             summary = "The dual connection on two vectors."

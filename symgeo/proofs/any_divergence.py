@@ -12,14 +12,14 @@ import sympy as sp
 
 from symgeo.audit.balls import NoValue, differ, precision
 from symgeo.audit.counterexamples import Failure
-from symgeo.audit.divergences import (
+from symgeo.audit.dual_numbers import Real, scalar
+from symgeo.audit.eguchi import (
     Connection,
     Diagonal,
     WrittenDivergence,
     audit_divergence,
     diagonals,
 )
-from symgeo.audit.dual_numbers import Real, scalar
 from symgeo.audit.evaluation import TreeEvaluator
 from symgeo.proofs.quadratic_forms import by_pivots
 from symgeo.proofs.reasoning import Identity, conclude

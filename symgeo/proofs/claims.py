@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from symgeo.audit.identities import Difference, audit_identities
-from symgeo.audit.region import Region
+from symgeo.audit.region import WrittenRegion
 from symgeo.errors import FormulaError, InputError
 from symgeo.proofs.equality import Outcome, by_rules, by_sympy, where_real
 from symgeo.proofs.second_opinion import agreement, overruled, shown_point
@@ -33,7 +33,7 @@ class _Claim(NamedTuple):
 
     pairs: list[tuple[Reading, Reading]]
     domain: Domain
-    region: Region
+    region: WrittenRegion
 
 
 def prove(lhs: Any, rhs: Any, domain: Conditions = None, parameters: Parameters = None) -> Verdict:

@@ -20,7 +20,7 @@ from symgeo.audit.balls import ONE, NoValue, precision, rational
 from symgeo.audit.conjugates import WrittenConjugate, audit_conjugate, audit_domain
 from symgeo.audit.dual_numbers import Real, dot
 from symgeo.audit.local_geometry import LocalGeometry
-from symgeo.audit.region import Assignment, Region
+from symgeo.audit.region import Assignment, WrittenRegion
 from symgeo.proofs.scenes import Scene, scenes_of
 from symgeo.proofs.subject import Subject
 from symgeo.symbolic.algebra.vectors import Entry
@@ -192,7 +192,7 @@ _COMPARISONS: dict[str, Comparisons] = {
 
 def _shown_region(
     manifold: Manifold, relations: Sequence[Any], coords: Sequence[sp.Symbol]
-) -> Region:
+) -> WrittenRegion:
     """The set that some shown inequalities describe, in the audit's names for its variables."""
     source, transcribe = manifold.sized_source, Transcriber(rounded=True)
     region = source.written.region

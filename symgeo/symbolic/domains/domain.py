@@ -12,7 +12,7 @@ from typing import Any
 import sympy as sp
 
 from symgeo.audit import evaluation
-from symgeo.audit.region import Region
+from symgeo.audit.region import WrittenRegion
 from symgeo.symbolic.algebra.approximation import UNDEFINED, Evaluator, Point, entries
 from symgeo.symbolic.algebra.rewriting import size
 from symgeo.symbolic.algebra.sign_sets import NEGATIVE, NONNEGATIVE, POSITIVE, Sign
@@ -136,11 +136,11 @@ class Domain(Constraints):
             for sample in self.samples
         )
 
-    def region(self, formulas: Iterable[sp.Expr] = ()) -> Region:
+    def region(self, formulas: Iterable[sp.Expr] = ()) -> WrittenRegion:
         """This set for the audit, where it was derived and so has no text of its own."""
         transcribe, known = Transcriber(), dict(self.constants)
         vectors = {s: known.pop(s) for s in list(known) if isinstance(s, Entry)}
-        return Region(
+        return WrittenRegion(
             variables=tuple(map(as_variable, self.symbols)),
             conditions=(
                 *(assumed for symbol in self.symbols for assumed in assumed_signs(symbol)),

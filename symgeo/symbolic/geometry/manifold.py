@@ -24,7 +24,7 @@ from symgeo.symbolic.geometry.conjugate import (
 )
 from symgeo.symbolic.geometry.jets import ALPHA
 from symgeo.symbolic.geometry.potential import Potential, components, log_pairing, primed_symbols
-from symgeo.symbolic.geometry.potential_jets import Chart, ImplicitDualChart
+from symgeo.symbolic.geometry.potential_jets import ImplicitDualJets, PotentialJets
 from symgeo.symbolic.printing.notation import inequality, text
 from symgeo.symbolic.time_limits import sharing
 
@@ -114,11 +114,11 @@ class Manifold(Record):
         return primed_symbols(self.space.coords, self.source.names)
 
     @cached_property
-    def chart(self) -> Chart:
+    def chart(self) -> PotentialJets:
         """The calculus in the coordinates θ."""
         if self.potential is None:
-            return ImplicitDualChart(self.source)
-        return Chart(self.potential)
+            return ImplicitDualJets(self.source)
+        return PotentialJets(self.potential)
 
     @property
     def phi(self) -> sp.Expr:

@@ -15,7 +15,7 @@ from symgeo.symbolic.geometry.potential import Potential
 _LONGEST_SIMPLIFIED = 600
 
 
-class Chart:
+class PotentialJets:
     """The geometry in the coordinates θ of a potential."""
 
     def __init__(self, potential: Potential) -> None:
@@ -74,7 +74,7 @@ class Chart:
         return self.potential.structure.solve(covector, self.potential.domain)
 
 
-class ImplicitDualChart(Chart):
+class ImplicitDualJets(PotentialJets):
     """The dual geometry in the coordinates η, with no formula for ψ: results are written in θ."""
 
     def _slope(self, direction: Vector) -> sp.Expr:

@@ -11,7 +11,7 @@ import sympy as sp
 from symgeo.symbolic.algebra.vectors import Vector
 from symgeo.symbolic.geometry.manifold import Manifold
 from symgeo.symbolic.geometry.potential import components
-from symgeo.symbolic.geometry.potential_jets import ImplicitDualChart
+from symgeo.symbolic.geometry.potential_jets import ImplicitDualJets
 from symgeo.symbolic.geometry.tensor_kinds import DUAL_CHRISTOFFEL, TensorKind
 from symgeo.symbolic.geometry.tensors import INDICES, Index, Tensor, on_unit_vectors
 
@@ -81,7 +81,7 @@ class _Components:
     def _shown(self, expr: sp.Expr) -> sp.Expr:
         """An implicit chart writes in the coordinates of the source, which depend on ours."""
         manifold = self._manifold
-        if not isinstance(manifold.chart, ImplicitDualChart):
+        if not isinstance(manifold.chart, ImplicitDualJets):
             return manifold.show(expr)
         ours, theirs = (manifold.show_all(m.space.coords) for m in (manifold, manifold.dual))
         functions = {x: sp.Function(x.name, real=True)(*ours) for x in theirs}

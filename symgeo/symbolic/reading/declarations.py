@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import sympy as sp
 
 from symgeo.audit import evaluation
-from symgeo.audit.region import Region
+from symgeo.audit.region import WrittenRegion
 from symgeo.errors import FormulaError
 from symgeo.symbolic.algebra.stand_ins import is_awkward, is_long, stand_in
 from symgeo.symbolic.algebra.vectors import LENGTH, Entry
@@ -173,10 +173,10 @@ class Scope:
                 conditions.append(Condition(written, Reading(written.left, margin)))
         return conditions
 
-    def region(self, formulas: Iterable[Node], conditions: Iterable[Inequality]) -> Region:
+    def region(self, formulas: Iterable[Node], conditions: Iterable[Inequality]) -> WrittenRegion:
         """The declarations and some conditions, as they were written, for the audit."""
         known = {s.name: v for s, v in self.constants.items() if isinstance(s, Entry)}
-        return Region(
+        return WrittenRegion(
             variables=tuple(map(as_variable, (*self.parameters, *self.coords))),
             conditions=tuple(conditions),
             definitions=self._definitions

@@ -15,7 +15,7 @@ from symgeo.audit.dual_numbers import scalar
 from symgeo.audit.evaluation import entries
 from symgeo.audit.local_geometry import WrittenPotential
 from symgeo.audit.points import sample
-from symgeo.audit.region import Region
+from symgeo.audit.region import WrittenRegion
 from symgeo.errors import FormulaError
 from symgeo.symbolic.algebra.sign_sets import NEGATIVE, POSITIVE, ZERO
 from symgeo.symbolic.algebra.stand_ins import reveal
@@ -52,7 +52,7 @@ class Settled(NamedTuple):
 
     formulas: list[sp.Expr]
     domain: Domain
-    region: Region
+    region: WrittenRegion
 
 
 def define_potential(
@@ -168,7 +168,7 @@ def _within(domain: Domain, conditions: Sequence[sp.Expr]) -> Domain:
     return domain.restricted(waiting) if waiting else domain
 
 
-def _oriented(denominator: sp.Expr, domain: Domain, region: Region) -> sp.Expr:
+def _oriented(denominator: sp.Expr, domain: Domain, region: WrittenRegion) -> sp.Expr:
     """A denominator or its negative, whichever is seen to be positive throughout the region."""
     shown = reveal(denominator, dict(domain.constants))
     node, signs = transcribe(shown), set()

@@ -17,7 +17,7 @@ from symgeo.audit.dual_numbers import Dual, Real, dot, moving_on_axes, scalar, s
 from symgeo.audit.evaluation import Value
 from symgeo.audit.local_geometry import Reals, solve
 from symgeo.audit.points import sample
-from symgeo.audit.region import Assignment, Region
+from symgeo.audit.region import Assignment, WrittenRegion
 from symgeo.syntax.tree import Node
 
 Moved = Literal["first", "second", "both"]
@@ -38,8 +38,8 @@ class WrittenDivergence:
     formula: Node
     coords: tuple[str, ...]
     primed: tuple[str, ...]
-    region: Region
-    pairs: Region
+    region: WrittenRegion
+    pairs: WrittenRegion
 
 
 class Diagonal:
