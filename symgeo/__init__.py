@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from symgeo.geometry import Geometry
     from symgeo.proofs.claims import prove
     from symgeo.proofs.verdicts import Report, Verdict
+    from symgeo.runtime.api import PCAFit, Projection, Status
+    from symgeo.runtime.protocol import GeometryModule
     from symgeo.surface import Surface
     from symgeo.symbolic.algebra.vectors import Total
     from symgeo.symbolic.time_limits import time_limit
@@ -45,11 +47,15 @@ __all__ = [
     "Family",
     "FormulaError",
     "Geometry",
+    "GeometryModule",
     "HypothesisError",
     "InputError",
     "ModelFileError",
+    "PCAFit",
+    "Projection",
     "Report",
     "SoundnessWarning",
+    "Status",
     "Surface",
     "SymgeoError",
     "TooLongError",
@@ -72,8 +78,12 @@ _HOMES = {
     "Divergence": "divergence",
     "Family": "family",
     "Geometry": "geometry",
+    "GeometryModule": "runtime.protocol",
     "PCA": "analysis.pca",
+    "PCAFit": "runtime.api",
+    "Projection": "runtime.api",
     "Report": "proofs.verdicts",
+    "Status": "runtime.api",
     "Surface": "surface",
     "Total": "symbolic.algebra.vectors",
     "Verdict": "proofs.verdicts",

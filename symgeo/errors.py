@@ -1,5 +1,7 @@
 """The errors that symgeo raises."""
 
+from typing import Any
+
 
 class SymgeoError(Exception):
     """Base of every error that symgeo raises."""
@@ -43,6 +45,23 @@ class ModelFileError(InputError):
 
 class DomainError(InputError):
     """A generated module was given a point outside the domain, or an array of the wrong shape."""
+
+
+class RowOutsideDomainError(DomainError):
+    """A row of a fit is outside the domain. `column` is the one to blame, if that can be told."""
+
+    def __init__(
+        self, message: str, row: int, column: int | None, values: Any, domain: str
+    ) -> None:
+        super().__init__(message, row, column, values, domain)
+        self.row, self.column, self.values, self.domain = row, column, values, domain
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class TooFewRowsError(DomainError):
+    """The distinct rows are too few to determine a flat of this dimension."""
 
 
 class ConvergenceError(SymgeoError, ValueError):

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from types import ModuleType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import sympy as sp
 
-from symgeo.codegen import cache, forks
+from symgeo.codegen import forks
+from symgeo.codegen.targets import BackendChoice, BackendName
 from symgeo.divergence import Divergence
 from symgeo.errors import InputError
 from symgeo.files import StrPath, write_text
@@ -34,6 +34,9 @@ from symgeo.symbolic.geometry.tensors import Tensor
 from symgeo.symbolic.printing.notation import Typeset, inequality, latex, text
 from symgeo.symbolic.reading.declarations import Conditions, Expression, Names, Parameters
 from symgeo.symbolic.reading.definition import define_potential
+
+if TYPE_CHECKING:
+    from symgeo.runtime.protocol import GeometryModule
 
 
 class Geometry(Typeset):
@@ -251,40 +254,39 @@ class Geometry(Typeset):
             explicit.parameters,
         )
 
-    def compile(self, backend: str = "auto") -> ModuleType:
+    def compile(self, backend: BackendChoice = "auto") -> GeometryModule:
         """Generate the module, or find it in the cache, and import it.
 
         Args:
             backend: "numpy", "numba", "jax", or "auto", which picks one of the first two for each
                 call by the size of its input.
         """
-        modules = vars(self).setdefault("_modules", {})
-        if backend not in modules:
-            with forks.LOADING:  # Both branches may import libraries, which a fork must not cut.
+        compiled = vars(self).setdefault("_modules", {})
+        if backend not in compiled:
+            with forks.LOADING:  # This imports libraries, which a fork must not cut short.
+                from symgeo.codegen import modules
+
                 if backend == "auto":
-                    from symgeo.codegen import auto
-
-                    modules[backend] = auto.AutoModule(self.compile)
+                    compiled[backend] = modules.choosing_module(self.compile)
                 else:
-                    request = repr(
-                        (
-                            backend,
-                            self._manifold.length,
-                            self._manifold.swapped,
-                            _fingerprint(self._manifold),
-                        )
-                    )
-                    modules[backend] = cache.load(request, lambda: self._source_text(backend))
-        return modules[backend]
+                    compiled[backend] = modules.module_of(self._manifold, backend)
+        return compiled[backend]
 
-    def generate(self, path: StrPath, backend: str = "numpy") -> Path:
-        """Write the module as one file that needs only the back end's libraries."""
-        return write_text(path, self._source_text(backend))
+    def generate(
+        self, path: StrPath, backend: BackendName = "numpy", functions: Iterable[str] | None = None
+    ) -> Path:
+        """Write the module as one file that needs only the back end's libraries.
 
-    def _source_text(self, backend: str) -> str:
-        from symgeo.codegen.driver import module_source
+        Args:
+            path: Where to write it.
+            backend: "numpy", "numba" or "jax".
+            functions: The names of the functions that are wanted. The file then holds only what
+                these reach. By default it has all.
+        """
+        with forks.LOADING:
+            from symgeo.codegen.modules import standalone_text
 
-        return module_source(self._manifold, backend)
+            return write_text(path, standalone_text(self._manifold, backend, functions))
 
     @classmethod
     def _of(cls, manifold: Manifold) -> Self:
@@ -369,9 +371,3 @@ def manifold_of(geometry: Geometry) -> Manifold:
 def geometry_of(manifold: Manifold) -> Geometry:
     """The geometry of a potential that has already been read."""
     return Geometry._of(manifold)
-
-
-def _fingerprint(geometry: Manifold) -> str:
-    source, domain = geometry.source, geometry.source.domain
-    parts = source.phi, source.alpha, source.coords, domain.symbols, domain.conditions
-    return sp.srepr(sp.Tuple(*parts, *domain.constants))

@@ -5,16 +5,17 @@ from pathlib import Path
 import symgeo as sg
 
 FOLDER = Path(__file__).resolve().parent.parent / "generated"
-FILES = [(name, "numpy") for name in sg.catalog.ENTRIES] + [
-    ("dirichlet", "numba"),
-    ("dirichlet", "jax"),
-]
+SHORT = ["divergence", "to_dual"]
+# For each file: its catalogue entry and its functions.
+FILES = {f"{name}.py": (name, SHORT) for name in sg.catalog.ENTRIES}
+FILES["dirichlet_full.py"] = "dirichlet", None
 
 
-def write(name, backend, folder=FOLDER):
-    return sg.catalog.by_name(name).generate(folder / f"{name}_{backend}.py", backend)
+def write(file, folder=FOLDER):
+    name, functions = FILES[file]
+    return sg.catalog.by_name(name).generate(folder / file, functions=functions)
 
 
 if __name__ == "__main__":
-    for entry in FILES:
-        print(write(*entry))
+    for file in FILES:
+        print(write(file))

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from symgeo.codegen.targets import BackendName
 from symgeo.geometry import Geometry
 
 if TYPE_CHECKING:
@@ -95,7 +96,11 @@ def map_rows(
 
 
 def row_source(
-    geometry: Geometry, backend: str, observations: Observations, convert: Convert, size: int
+    geometry: Geometry,
+    backend: BackendName,
+    observations: Observations,
+    convert: Convert,
+    size: int,
 ) -> Any:
     """The rows of a table, as a generated module's `fit_pca` takes them."""
     reader = _RowReader(geometry, backend, convert)
@@ -108,7 +113,7 @@ class _RowReader(NamedTuple):
     """What a worker needs to make the module's `Rows` of a chunk."""
 
     geometry: Geometry
-    backend: str
+    backend: BackendName
     convert: Convert
 
 

@@ -11,6 +11,7 @@ from symgeo.analysis.blocks import Array, CheckedTable, Observations, over_block
 from symgeo.analysis.columns import Columns, Parts, composition_chart
 from symgeo.analysis.estimator import FlatEstimator, RandomState
 from symgeo.analysis.replacements import with_replacements
+from symgeo.codegen.targets import BackendChoice
 from symgeo.errors import DataError, InputError
 from symgeo.geometry import Geometry
 
@@ -47,7 +48,7 @@ class CompositionalPCA(FlatEstimator):
         tol: float | None = None,
         max_iter: int = 2000,
         random_state: RandomState = 0,
-        backend: str = "auto",
+        backend: BackendChoice = "auto",
     ) -> None:
         super().__init__(
             n_components,

@@ -27,7 +27,8 @@ from symgeo.analysis.result import FitResult, FittedFlat
 from symgeo.analysis.scoring import Scorer
 from symgeo.analysis.solving import FitProblem, SolverSettings, StepCallback, solve
 from symgeo.analysis.validation import checked_weights, seed_from
-from symgeo.codegen.auto import choose_backend
+from symgeo.codegen.modules import choose_backend
+from symgeo.codegen.targets import BackendChoice, BackendName
 from symgeo.errors import InputError, SymgeoError
 from symgeo.files import StrPath, write_text
 from symgeo.geometry import Geometry, manifold_of
@@ -54,7 +55,7 @@ class FlatEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         tol: float | None,
         max_iter: int,
         random_state: RandomState,
-        backend: str,
+        backend: BackendChoice,
     ) -> None:
         self.n_components = n_components
         self.geometry = geometry
@@ -272,7 +273,7 @@ class FlatEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     def _scorer(self, entries: int) -> Scorer:
         return Scorer(self.geometry_, self._backend_for(entries), self.columns_, self._result.flat)
 
-    def _backend_for(self, entries: int) -> str:
+    def _backend_for(self, entries: int) -> BackendName:
         return choose_backend(entries, "fit_pca") if self.backend == "auto" else self.backend
 
 

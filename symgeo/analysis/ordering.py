@@ -15,6 +15,7 @@ from pandas.util import hash_array
 
 from symgeo.analysis.blocks import Array, Indices, Observations, dense
 from symgeo.analysis.columns import Columns
+from symgeo.runtime.api import PCAFit
 
 # Beyond this, a fit starts from a sample that does not depend on the order, and makes no copy.
 MOST_ENTRIES = 200_000
@@ -38,7 +39,7 @@ class Order(NamedTuple):
         """Where each coordinate of the user's η is, given the columns in this order."""
         return columns.eta_order(np.argsort(self.columns))
 
-    def undone(self, columns: Columns, fit: Any) -> tuple[Columns, Any]:
+    def undone(self, columns: Columns, fit: PCAFit) -> tuple[Columns, PCAFit]:
         """The columns and the `PCAFit` of a table in this order, put back in the user's."""
         rows, eta = np.argsort(self.rows), self.eta_places(columns)
         return columns.reordered(np.argsort(self.columns)), fit._replace(

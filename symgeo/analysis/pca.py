@@ -5,6 +5,7 @@ from __future__ import annotations
 from symgeo.analysis.blocks import Observations
 from symgeo.analysis.columns import Columns
 from symgeo.analysis.estimator import FlatEstimator, RandomState
+from symgeo.codegen.targets import BackendChoice
 from symgeo.geometry import Geometry
 
 
@@ -38,7 +39,7 @@ class PCA(FlatEstimator):
         tol: float | None = None,
         max_iter: int = 2000,
         random_state: RandomState = 0,
-        backend: str = "auto",
+        backend: BackendChoice = "auto",
     ) -> None:
         super().__init__(
             n_components,

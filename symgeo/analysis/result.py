@@ -7,13 +7,7 @@ from typing import NamedTuple
 from symgeo.analysis.blocks import Array
 from symgeo.analysis.columns import Columns
 from symgeo.geometry import Geometry
-
-
-class ZeroLift(NamedTuple):
-    """Of the training rows in η, what sets how far a zero is lifted before its row is projected."""
-
-    mean: Array
-    least: float
+from symgeo.runtime.api import ZeroScale
 
 
 class FittedFlat(NamedTuple):
@@ -21,7 +15,7 @@ class FittedFlat(NamedTuple):
 
     origin: Array
     basis: Array
-    zeros: ZeroLift
+    zeros: ZeroScale
     subspace: str
 
 

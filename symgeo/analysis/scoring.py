@@ -8,6 +8,7 @@ from symgeo.analysis.blocks import Array, CheckedTable, RowValues, map_rows
 from symgeo.analysis.columns import Columns
 from symgeo.analysis.result import FittedFlat
 from symgeo.analysis.validation import naming_cells
+from symgeo.codegen.targets import BackendName
 from symgeo.geometry import Geometry
 
 
@@ -20,7 +21,7 @@ class Scorer(NamedTuple):
     """The part of a fit that scores rows. Dask's workers are sent this and nothing else."""
 
     geometry: Geometry
-    backend: str
+    backend: BackendName
     columns: Columns
     flat: FittedFlat
 

@@ -15,8 +15,7 @@ from symgeo.analysis.compositional import CompositionalPCA
 from symgeo.analysis.estimator import FlatEstimator, fit_from
 from symgeo.analysis.log_ratio import LogRatioPCA
 from symgeo.analysis.solving import StepCallback
-from symgeo.analysis.validation import TooFewRowsError
-from symgeo.errors import InputError
+from symgeo.errors import InputError, TooFewRowsError
 
 
 def choose_components(

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from symgeo.analysis.blocks import Array, Observations, dense, is_dask, row_source
 from symgeo.analysis.columns import Columns
 from symgeo.analysis.ordering import MOST_ENTRIES, Order, canonical_order
-from symgeo.analysis.result import FitResult, FittedFlat, ZeroLift
+from symgeo.analysis.result import FitResult, FittedFlat
 from symgeo.analysis.threads import one_blas_thread
 from symgeo.analysis.validation import naming_cells
+from symgeo.codegen.targets import BackendName
 from symgeo.errors import DataError, HypothesisError, InputError
 from symgeo.geometry import Geometry
+from symgeo.runtime.api import PCAFit
 
 StepCallback = Callable[[int, float], None]
 """Is given the number and the objective of each step."""
@@ -43,7 +45,7 @@ class FitProblem(NamedTuple):
     """
 
     geometry: Geometry
-    backend: str
+    backend: BackendName
     observations: Observations
     plain_columns: Columns
     describe_columns: Callable[[Columns, Geometry, Observations], Columns]
@@ -63,7 +65,7 @@ class _EtaFit(NamedTuple):
     """A module's `PCAFit`, and the columns that gave its η."""
 
     columns: Columns
-    fit: Any
+    fit: PCAFit
 
 
 def solve(problem: FitProblem) -> Solution:
@@ -74,7 +76,7 @@ def solve(problem: FitProblem) -> Solution:
     result = FitResult(
         geometry=problem.geometry,
         columns=columns,
-        flat=FittedFlat(fit.origin, fit.basis, ZeroLift(*fit.zeros), fit.subspace),
+        flat=FittedFlat(fit.origin, fit.basis, fit.zeros, fit.subspace),
         center=columns.from_eta(centre)[0],
         components=columns.axes(centre[0], fit.axes),
         divergences=fit.divergences,

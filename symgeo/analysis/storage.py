@@ -14,10 +14,11 @@ import numpy as np
 
 from symgeo.analysis import version_1
 from symgeo.analysis.columns import Columns, Parts
-from symgeo.analysis.result import FitResult, FittedFlat, ZeroLift
+from symgeo.analysis.result import FitResult, FittedFlat
 from symgeo.errors import ModelFileError
 from symgeo.files import StrPath
 from symgeo.geometry import geometry_of, manifold_of
+from symgeo.runtime.api import ZeroScale
 from symgeo.symbolic.geometry.manifold import Manifold
 from symgeo.symbolic.reading.serialization import from_data, to_data
 
@@ -121,7 +122,7 @@ def _decoded(content: dict[str, Any]) -> SavedModel:
         flat=FittedFlat(
             origin=np.array(flat["origin"], float),
             basis=np.array(flat["basis"], float).reshape(-1, columns.size),
-            zeros=ZeroLift(np.array(mean, float), float(least)),
+            zeros=ZeroScale(np.array(mean, float), float(least)),
             subspace=flat["subspace"],
         ),
         center=np.array(results["center_"], float),

@@ -10,11 +10,7 @@ import numpy as np
 
 from symgeo.analysis.blocks import Array, dense
 from symgeo.analysis.columns import Columns
-from symgeo.errors import DataError, DomainError, InputError
-
-
-class TooFewRowsError(InputError):
-    """The rows are too few to determine a flat of this dimension."""
+from symgeo.errors import DataError, InputError, RowOutsideDomainError
 
 
 def checked_weights(sample_weight: Any, count: int) -> Array | None:
@@ -57,17 +53,12 @@ def naming_cells(columns: Columns) -> Iterator[None]:
     """Put a generated module's complaint about a row of η in terms of the user's table."""
     try:
         yield
-    except DomainError as error:
-        facts = vars(error)
-        if "distinct_rows" in facts:
-            raise TooFewRowsError(str(error)) from None
-        if "row" not in facts:
-            raise
-        column, values = facts["column"], columns.from_eta(facts["values"][None])[0]
+    except RowOutsideDomainError as error:
+        column, values = error.column, columns.from_eta(error.values[None])[0]
         if columns.size != columns.count:
             column = int(values.argmin()) if values.min() < 1e-15 else None
         value = "the row" if column is None else f"{values[column]:g}"
-        problem = f"{value} is outside the domain of the data, {facts['domain']}"
+        problem = f"{value} is outside the domain of the data, {error.domain}"
         if column is not None and values[column] < 0:
             problem += ". Negative values in data need another geometry"
         elif column is None or values[column] in (0, 1):
@@ -75,4 +66,4 @@ def naming_cells(columns: Columns) -> Iterator[None]:
                 ". Points on its boundary need a divergence that is finite there, and "
                 'subspace="primal"'
             )
-        columns.fail(facts["row"], column, problem)
+        columns.fail(error.row, column, problem)

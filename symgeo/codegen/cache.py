@@ -21,10 +21,11 @@ import sympy
 
 from symgeo import errors
 from symgeo.codegen.forks import LOADING
-from symgeo.codegen.fragments import TEMPLATES
+from symgeo.codegen.targets import TEMPLATES
 from symgeo.files import write_text
 
 _LOADED: dict[str, ModuleType] = {}
+_TEXTS: dict[str, str] = {}
 
 
 def cache_folder() -> Path:
@@ -34,7 +35,7 @@ def cache_folder() -> Path:
 
 def load(request: str, write: Callable[[], str]) -> ModuleType:
     """Import the module for a request. `write` makes its text, if no process has yet."""
-    key = _digest(request + _generator_digest())
+    key = _digest(request + generator_digest())
     with LOADING:
         if key not in _LOADED:
             index = cache_folder() / f"{key}.index"
@@ -42,13 +43,13 @@ def load(request: str, write: Callable[[], str]) -> ModuleType:
             with contextlib.suppress(OSError, ValueError):
                 source = _intact_source(index.read_text(encoding="ascii"))
             source = source or write()
-            _LOADED[key] = _import(source)
+            _LOADED[key] = import_text(source)
             with contextlib.suppress(OSError):
                 write_text(index, _digest(source))
         return _LOADED[key]
 
 
-def _import(source: str) -> ModuleType:
+def import_text(source: str) -> ModuleType:
     """Import generated text, from its file if one can be written, and otherwise from memory."""
     digest = _digest(source)
     path = _path(digest)
@@ -59,20 +60,19 @@ def _import(source: str) -> ModuleType:
             with contextlib.suppress(OSError):
                 write_text(path, source)
         module = sys.modules[path.stem] = ModuleType(path.stem)
-        module.__file__ = str(path)
+        module.__file__, _TEXTS[path.stem] = str(path), source
         linecache.cache[str(path)] = len(source), None, source.splitlines(True), str(path)
         try:
             exec(compile(source, path, "exec"), vars(module))
         except BaseException:
             del sys.modules[path.stem]
             raise
-        # Inside symgeo, the module's errors are symgeo's.
-        vars(module).update(
-            DomainError=errors.DomainError,
-            ConvergenceError=errors.ConvergenceError,
-            HypothesisError=errors.HypothesisError,
-        )
         return module
+
+
+def text_of(module: ModuleType) -> str:
+    """The text that a module was imported from."""
+    return _TEXTS[module.__name__]
 
 
 def _path(digest: str) -> Path:
@@ -92,10 +92,10 @@ def _digest(text: str) -> str:
 
 
 @cache
-def _generator_digest() -> str:
-    """Changes whenever the same request could give another text."""
+def generator_digest() -> str:
+    """Changes whenever the same request could give another text, or the same text other code."""
     package = Path(errors.__file__).parent
-    layers = "syntax", "audit", "symbolic", "proofs", "codegen"
+    layers = "syntax", "audit", "symbolic", "proofs", "codegen", "runtime"
     folders = *(package / layer for layer in layers), TEMPLATES
     found = (file for folder in folders for file in sorted(folder.rglob("*.*")))
     files = [package / "__init__.py", *(f for f in found if f.parent.name != "__pycache__")]

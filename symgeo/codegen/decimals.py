@@ -10,7 +10,7 @@ from symgeo.symbolic.algebra.simplifier import HYPERBOLIC, THROUGH_LOG
 from symgeo.symbolic.algebra.vectors import LENGTH, Total
 from symgeo.symbolic.geometry.potential import Potential
 
-_FUNCTIONS = {sp.exp: "np.exp", sp.log: "_decimal_log", sp.Abs: "abs", Total: "sum"}
+_FUNCTIONS = {sp.exp: "np.exp", sp.log: "decimal_log", sp.Abs: "abs", Total: "sum"}
 _CONSTANT_DIGITS = 40  # Of a constant such as π. No cancellation depends on its last digits.
 _MOST_INFIX_TERMS = 20  # Python's compiler recurses once for each + in a row.
 

@@ -1,27 +1,35 @@
-"""The stages from a geometry to the text of its module.
+"""The stages from a geometry to the text of its formulas: a module that imports the runtime.
 
-potential → kernels (stable formulas) → functions (statements and loops) → fragments → one file
+1. `_closed_sides` takes the potential, and gives those of φ and ψ that have a usable closed form.
+2. `KernelBuilder` takes each of them, and gives kernels: stable formulas, still in sympy.
+3. `Function` takes a kernel, and gives assignments and loops in the back end's dialect.
+4. The templates take those, and give the text.
+
+`modules` binds that text to the runtime, and `linker` makes a standalone file of it.
 """
 
 from __future__ import annotations
 
+import inspect
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
 from symgeo import __version__
+from symgeo.codegen.cache import generator_digest
+from symgeo.codegen.cancellation import may_cancel
 from symgeo.codegen.conditioning import keeps_its_digits
 from symgeo.codegen.decimals import in_decimals
 from symgeo.codegen.describe import conditions_text, describe
-from symgeo.codegen.fragments import LIBRARIES, fragment, plan
 from symgeo.codegen.functions import Function
-from symgeo.codegen.kernels import Kernel, Kernels, surface_kernel
+from symgeo.codegen.kernels import Kernel, KernelBuilder, surface_kernel
 from symgeo.codegen.rendering import render
 from symgeo.codegen.shapes import shape_of
-from symgeo.codegen.stitching import public_names, stitch
+from symgeo.codegen.targets import TARGETS, Dialect, Target, target_named
 from symgeo.proofs.soundness import Ceiling, require_sound
+from symgeo.runtime import api
 from symgeo.symbolic.algebra.sign_sets import NEGATIVE, POSITIVE
 from symgeo.symbolic.algebra.vectors import Entry
 from symgeo.symbolic.domains.domain import Domain
@@ -31,80 +39,76 @@ from symgeo.symbolic.geometry.potential import Potential
 from symgeo.symbolic.geometry.rolling import rolled
 from symgeo.symbolic.time_limits import or_refuse
 
-_COMPILED = ("inside", "value", "extended", "map", "divergence", "close_divergence")
-_KERNELS = (*_COMPILED, "local", "barrier", "connection", "guess")
-# Those whose formulas differ on lanes.
-_POOLING = ("divergence", "local")
-# The arguments of public functions, which a parameter's keyword must not hide.
-_ARGUMENTS = re.compile(
-    r"theta(_[pq])?|eta|origin|basis|dual|[tuv]|weights|max_(steps|iter)|on_failure|n_(components|init)"
-    r"|subspace|tol|seed|callback|matrix|bound|foot|leaf|other|surface|scores|fit|eta_q"
-)
+# The kernels that run on rows, and so are compiled; and those that only array code calls.
+_ON_ROWS = ("inside", "value", "extended", "map", "divergence", "close_divergence")
+_ON_COLUMNS = ("local", "barrier", "connection", "guess")
+_POOLING = ("divergence", "local")  # On lanes these take one logarithm of a product.
+_ARGUMENTS = {name for function in api.FUNCTIONS for name in inspect.signature(function).parameters}
 
 
 @dataclass(frozen=True)
-class _Side:
+class _SideText:
+    """What the templates write for one side. One with no closed form has no functions."""
+
     name: str
-    kernels: Kernels
-    functions: dict[str, Function]
-    on_lanes: dict[str, Function]
-    in_decimals: str | None
+    domain: str
+    shape: str
+    on_arrays: dict[str, Function] = field(default_factory=dict)
+    on_lanes: dict[str, Function] = field(default_factory=dict)
+    in_decimals: str | None = None
+    connection_is_lowered: bool = False
 
 
 def keyword(symbol: sp.Symbol) -> str:
-    """The keyword argument by which a generated module takes a parameter."""
-    return symbol.name + "_" * bool(_ARGUMENTS.fullmatch(symbol.name))
+    """The keyword argument for a parameter. It must not hide an argument of a public function."""
+    return symbol.name + "_" * (symbol.name in _ARGUMENTS)
 
 
-def module_source(geometry: Manifold, backend: str) -> str:
-    """The whole text of a standalone module."""
-    parts = plan(backend)
+def formulas_source(geometry: Manifold, backend: str) -> str:
+    """The text of a module that defines `FORMULAS`."""
+    target = target_named(backend)
     ceiling, source = require_sound(geometry), rolled(geometry.source) or geometry.source
     potentials = _closed_sides(source, geometry.swapped)
     return or_refuse(
-        lambda: _module(geometry, source, backend, parts, potentials, ceiling),
+        lambda: _rendered(geometry, source, target, potentials, ceiling),
         "generating the module",
         len(source.coords),
     )
 
 
-def _module(
+def _rendered(
     geometry: Manifold,
     source: Potential,
-    backend: str,
-    parts: Sequence[str],
+    target: Target,
     potentials: dict[str, Potential],
     ceiling: Ceiling | None,
 ) -> str:
-    compiled = _COMPILED if backend == "numba" else ()
-    sides = [_side(name, potential, bool(compiled)) for name, potential in potentials.items()]
-    generated = {
-        "formulas": [_formulas(side) for side in sides] + [_settings(source)],
-        "compiled formulas": [text for side in sides if compiled for text in _compiled(side)],
-        "tables": [_tables(geometry, source, sides, compiled, ceiling)],
-    }
-    texts = [text for part in parts for text in generated.get(part) or [fragment(part)]]
-    exported = public_names(texts)
-    imports, body = stitch(texts, exported)
+    builder, parameters = KernelBuilder(source), _parameters(source)
     return render(
-        "module.py.jinja",
-        library=LIBRARIES[backend],
+        "formulas.py.jinja",
+        target=target,
         version=__version__,
+        runtime_digest=generator_digest(),
         description=describe(geometry, potentials),
         keywords=", ".join(re.sub(r"\W", "?", keyword(s)) for s in geometry.source.parameters),
-        imports=imports,
-        exported=exported,
-        body=body,
+        sides=[_side_text(name, potentials.get(name), target) for name in ("primal", "dual")],
+        on_rows=_ON_ROWS,
+        dimension=geometry.dimension,
+        alpha=float(source.alpha) if source.alpha.is_Rational else None,
+        alpha_sign={POSITIVE: 1, NEGATIVE: -1}.get(source.domain.sign(source.alpha), 0),
+        settings=_as_function(builder.settings(), source, target.on_arrays),
+        vectors={keyword(symbol): isinstance(symbol, Entry) for symbol in parameters},
+        defaults={keyword(symbol): value for symbol, value in parameters.items() if value},
+        requirements=builder.requirements and conditions_text(source, builder.requirements),
+        ceiling=ceiling and tuple(ceiling),
     )
 
 
 def surface_source(formulas: Sequence[sp.Expr], domain: Domain) -> str:
     """The text of a module whose `jet` evaluates a parametrisation and its derivatives."""
-    function = Function(surface_kernel(formulas, domain), {}, dict(domain.constants))
-    jet = _section("The surface.", [render("array_kernel.py.jinja", name="jet", function=function)])
-    runtime = ("results", "serial", "numpy_backend", "primitives", "special")
-    imports, body = stitch([*map(fragment, runtime), jet], ["jet"])
-    return render("surface.py.jinja", imports=imports, body=body)
+    target, kernel = TARGETS["numpy"], surface_kernel(formulas, domain)
+    function = Function(kernel, {}, dict(domain.constants), target.on_arrays)
+    return render("surface.py.jinja", target=target, jet=function)
 
 
 def _closed_sides(source: Potential, swapped: bool) -> dict[str, Potential]:
@@ -117,16 +121,14 @@ def _closed_sides(source: Potential, swapped: bool) -> dict[str, Potential]:
     )
 
 
-def as_function(kernel: Kernel, potential: Potential) -> Function:
-    """Lower a kernel, with internal names for the parameters."""
+def _as_function(kernel: Kernel, potential: Potential, dialect: Dialect) -> Function:
+    """Lower a kernel. A user's name for a parameter shows only if it is plain letters."""
     constants = {s: v for s, v in potential.domain.constants if not isinstance(s, Entry)}
     names = {
-        symbol: f"p_{symbol.name}"
-        if re.fullmatch("[A-Za-z]{2,12}|[a-hj-z]", symbol.name)
-        else f"p{place}"
+        symbol: f"given_{symbol.name if re.fullmatch('[A-Za-z]{1,8}', symbol.name) else place}"
         for place, symbol in enumerate(_parameters(potential))
     }
-    return Function(kernel, names, constants)
+    return Function(kernel, names, constants, dialect)
 
 
 def _parameters(potential: Potential) -> dict[sp.Symbol, list[float] | None]:
@@ -134,86 +136,25 @@ def _parameters(potential: Potential) -> dict[sp.Symbol, list[float] | None]:
     return {**dict.fromkeys(potential.parameters), **known}
 
 
-def _side(name: str, potential: Potential, compiled: bool) -> _Side:
-    kernels, lanes = Kernels(potential), Kernels(potential, on_lanes=True)
-    names = (*_KERNELS, "corner") if shape_of(potential) == "orthant" else _KERNELS
-    functions = {k: as_function(getattr(kernels, k)(), potential) for k in names}
-    pooling = {k: as_function(getattr(lanes, k)(), potential) for k in _POOLING if compiled}
+def _side_text(name: str, potential: Potential | None, target: Target) -> _SideText:
+    text = _SideText(name, conditions_text(potential), shape_of(potential))
+    if potential is None:
+        return text
+    builder, names = KernelBuilder(potential), (*_ON_ROWS, *_ON_COLUMNS)
+    kernels = {k: getattr(builder, k)() for k in names + ("corner",) * (text.shape == "orthant")}
+    on_lanes = {}
+    if target.on_lanes:
+        pooling = KernelBuilder(potential, on_lanes=True)
+        for k in (*_ON_ROWS, "local"):
+            kernel = getattr(pooling, k)() if k in _POOLING else kernels[k]
+            on_lanes[k] = _as_function(kernel, potential, target.on_lanes)
     places = {symbol: f"parameters[{i}]" for i, symbol in enumerate(_parameters(potential))}
-    return _Side(name, kernels, functions, functions | pooling, in_decimals(potential, places))
-
-
-def _section(heading: str, functions: list[str]) -> str:
-    return "\n\n".join([f'"""{heading}"""\n', *functions])
-
-
-def _formulas(side: _Side) -> str:
-    functions = [
-        render("array_kernel.py.jinja", name=f"_{side.name}_{name}", function=function)
-        for name, function in side.functions.items()
-    ]
-    if side.in_decimals:
-        name = f"_{side.name}_in_decimals"
-        functions.append(render("decimal_potential.py.jinja", name=name, text=side.in_decimals))
-    subject = "φ on θ" if side.name == "primal" else "ψ on η"
-    return _section(f"The formulas of {subject}. Points have shape (d, n).", functions)
-
-
-def _settings(source: Potential) -> str:
-    function = as_function(Kernels(source).settings(), source)
-    return _section(
-        "The parameters.", [render("array_kernel.py.jinja", name="_settings", function=function)]
-    )
-
-
-def _compiled(side: _Side) -> list[str]:
-    local = side.on_lanes["local"]
-    functions = [
-        f"_{side.name}_RANK, _{side.name}_SCRATCH = {_rank(side)}, {len(local.slots)}\n",
-        render(
-            "lane_kernel.py.jinja",
-            name=f"_{side.name}_local_lanes",
-            function=local,
-            on_tile=True,
-        ),
-        *(
-            render(
-                "lane_kernel.py.jinja",
-                name=f"_{side.name}_{k}_rows",
-                function=side.on_lanes[k],
-                on_tile=False,
-            )
-            for k in _COMPILED
-        ),
-    ]
-    heading = f"The formulas of the {side.name} side again, fused into loops over lanes of rows."
-    return [_section(heading, functions), fragment("lane_searches").replace("SIDE", side.name)]
-
-
-def _rank(side: _Side) -> int:
-    return len(side.functions["local"].results["factors"])
-
-
-def _tables(
-    geometry: Manifold,
-    source: Potential,
-    sides: list[_Side],
-    compiled: tuple[str, ...],
-    ceiling: Ceiling | None,
-) -> str:
-    potentials = {side.name: side.kernels.potential for side in sides}
-    return render(
-        "tables.py.jinja",
-        dimension=geometry.dimension,
-        ceiling=ceiling and tuple(ceiling),
-        alpha_sign={POSITIVE: 1, NEGATIVE: -1}.get(source.domain.sign(source.alpha), 0),
-        parameters={keyword(s): (isinstance(s, Entry), v) for s, v in _parameters(source).items()},
-        requirements=conditions_text(source, Kernels(source).requirements),
-        conditions={name: conditions_text(potentials.get(name)) for name in ("primal", "dual")},
-        shapes={name: shape_of(potentials.get(name)) for name in ("primal", "dual")},
-        raises_connection={side.name: side.kernels.raises_connection for side in sides},
-        entrywise=[(s.name, k) for s in sides for k in _COMPILED if s.functions[k].entrywise],
-        ranks={side.name: _rank(side) for side in sides},
-        sides=sides,
-        compiled=compiled,
+    return replace(
+        text,
+        on_arrays={
+            k: _as_function(kernel, potential, target.on_arrays) for k, kernel in kernels.items()
+        },
+        on_lanes=on_lanes,
+        in_decimals=in_decimals(potential, places) if may_cancel(potential) else None,
+        connection_is_lowered=not builder.raises_connection,
     )

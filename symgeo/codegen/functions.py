@@ -5,13 +5,42 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain
+from typing import NamedTuple
 
 import sympy as sp
 
-from symgeo.codegen.kernels import Kernel
+from symgeo.codegen.kernels import Kernel, Output
 from symgeo.codegen.lowering import Lowering
+from symgeo.codegen.naming import Meaning
+from symgeo.codegen.nodes import Peak
 from symgeo.codegen.statements import Program, Statement, Value
-from symgeo.symbolic.algebra.vectors import LENGTH, Entry, varies
+from symgeo.codegen.targets import RUNTIME_NAMES, Dialect
+from symgeo.symbolic.algebra.traversal import contains
+from symgeo.symbolic.algebra.vectors import LENGTH, Entry, Reduction, Total, varies
+
+# The variables of the templates, and the modules that they name.
+_NAMES_IN_TEMPLATES = (
+    "parameters",
+    "space",
+    "work",
+    "count",
+    "size",
+    "start",
+    "row",
+    "i",
+    "np",
+    "jnp",
+)
+
+
+class Parameter(NamedTuple):
+    """A parameter that a function uses."""
+
+    place: int
+    name: str
+    is_vector: bool
 
 
 @dataclass
@@ -25,11 +54,12 @@ class Loop:
 
 
 class Function:
-    """What the templates need to write one kernel.
+    """What the templates need to write one kernel in one dialect.
 
     Attributes:
-        results: For each output, the name or number of each of its items' entries.
         inputs: For each input, the names of its entries; one name if it has any length.
+        results: For each output, the name or number of each of its items' entries.
+        constant_outputs: Those that do not vary as much as their shape does, and must be broadcast.
     """
 
     def __init__(
@@ -37,45 +67,73 @@ class Function:
         kernel: Kernel,
         parameters: Mapping[sp.Symbol, str],
         constants: Mapping[sp.Symbol, sp.Expr],
+        dialect: Dialect,
     ) -> None:
         self.kernel = kernel
         self.any_length = isinstance(next(iter(kernel.inputs.values()))[0], Entry)
+        # On arrays a vector of any length is handled whole, and in a loop one entry at a time.
+        suffix = "" if dialect.reductions else "_i"
         self.inputs = {
-            name: [
-                f"{name}_{i + 1}" if not self.any_length else f"{name}_i"
-                for i in range(len(vector))
-            ]
+            name: [name + suffix]
+            if self.any_length
+            else [f"{name}_{i + 1}" for i in range(len(vector))]
             for name, vector in kernel.inputs.items()
         }
-        names = {LENGTH: "d", **parameters}
+        variables = {
+            s: Value.variable(name, name) for s, name in {LENGTH: "d", **parameters}.items()
+        }
         for name, vector in kernel.inputs.items():
-            names |= dict(zip(vector, self.inputs[name]))
-        exprs = [x for output in kernel.outputs for item in output.values for x in item]
-        lower = Lowering(exprs, constants)
-        program = Program(map(lower, exprs), names)
+            for symbol, entry in zip(vector, self.inputs[name]):
+                variables[symbol] = Value.variable(entry, name if self.any_length else entry)
+
+        self._exprs = [x for output in kernel.outputs for item in output.values for x in item]
+        lower = Lowering(self._exprs, constants)
+        meanings = {lower(expr): meaning for expr, meaning in kernel.meanings.items()}
+        for output in kernel.outputs:
+            for expr in chain.from_iterable(output.values):
+                meanings.setdefault(lower(expr), Meaning(output.name))
+        reserved = [*_NAMES_IN_TEMPLATES, *RUNTIME_NAMES, *kernel.inputs]
+        program = Program(map(lower, self._exprs), variables, meanings, dialect, reserved)
         self.results = {
             output.name: [[program.named(lower(x)) for x in item] for item in output.values]
             for output in kernel.outputs
         }
         self.statements = program.statements
-        self._vectors = {name for symbol, name in names.items() if isinstance(symbol, Entry)}
+        self.constant_outputs = {o.name for o in kernel.outputs if not self._fills_its_shape(o)}
+
+        self._vectors = {
+            value.code for symbol, value in variables.items() if isinstance(symbol, Entry)
+        }
         self._vectors |= {s.target for s in self.statements if s.varies}
         values = [value for items in self.results.values() for item in items for value in item]
         self.used = frozenset().union(
             *(v.uses for v in (*values, *(s.value for s in self.statements)))
         )
         self.parameters = [
-            (place, name, varies(symbol))
+            Parameter(place, name, varies(symbol))
             for place, (symbol, name) in enumerate(parameters.items())
             if name in self.used
         ]
         self.slots: dict[str, int] = {}
-        self.loops = self._schedule()
+        self.loops = [] if dialect.reductions else self._schedule()
+
+    def _fills_its_shape(self, output: Output) -> bool:
+        inputs, is_vector = (
+            set(chain.from_iterable(self.kernel.inputs.values())),
+            output.kind == "vector",
+        )
+
+        @cache
+        def depends(expr: sp.Expr) -> bool:
+            is_reduced = is_vector and isinstance(expr, Reduction)
+            return expr in inputs or (not is_reduced and any(map(depends, expr.args)))
+
+        return depends(output.values[0][0])
 
     @property
     def entrywise(self) -> bool:
         """Whether no entry depends on another, so that the layout in memory does not matter."""
-        return self.any_length and all(s.reduction in (None, "every") for s in self.statements)
+        return self.any_length and not any(contains(x, Total, Peak) for x in self._exprs)
 
     @property
     def tiles(self) -> list[str]:
@@ -117,7 +175,7 @@ class Function:
             target = statement.target
             if target not in needed:
                 continue
-            if target in computed and statement.costly:
+            if target in computed and statement.value.is_costly:
                 if target not in self.slots:
                     self.slots[target] = len(self.slots)
                     computed[target].stores.append(("scratch", self.slots[target], target))

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symgeo.codegen.nodes import Less, call, group
+from symgeo.codegen.naming import Meaning
+from symgeo.codegen.nodes import Less, call, group, if_paired, operation_of
 from symgeo.codegen.stability import Stabiliser, Term
 from symgeo.symbolic.algebra.simplifier import HYPERBOLIC
 from symgeo.symbolic.algebra.traversal import contains
@@ -25,6 +26,7 @@ _GAUSS = (
     (0.66999052179242813, 0.32607257743127307),
     (0.93056815579702629, 0.17392742256872693),
 )
+_NODE_NAMES = {sp.Add: "terms", Total: "sum", sp.Mul: "product", sp.Pow: "power"}
 
 
 class Increment(NamedTuple):
@@ -55,17 +57,26 @@ class _Sized(NamedTuple):
 
 def close_divergence(
     potential: Potential, stable: Stabiliser, p: Vector, q: Vector
-) -> tuple[sp.Expr, sp.Expr]:
-    """L_φ[p : q], and the size of its terms. They cancel only where φ is all but linear."""
-    rise = _Increments(potential, stable, p, q).of(potential.phi)
-    if potential.alpha == 0:
-        return _not_negative(-rise.remainder), rise.size
-    alpha, tangent = potential.alpha, group(potential.alpha * rise.linear)
+) -> tuple[sp.Expr, sp.Expr, dict[sp.Expr, Meaning]]:
+    """L_φ[p : q], the size of its terms, and what its parts mean."""
+    increments = _Increments(potential, stable, p, q)
+    rise, alpha = increments.of(potential.phi), potential.alpha
+    meanings = increments.meanings | {
+        rise.change: Meaning("change", "φ(p) − φ(q)"),
+        rise.linear: Meaning("tangent", "Dφ(q)·(p − q)"),
+        rise.remainder: Meaning("remainder", "φ(p) − φ(q) − Dφ(q)·(p − q)"),
+    }
+    if alpha == 0:
+        return _not_negative(-rise.remainder), rise.size, meanings
+    tangent = group(alpha * rise.linear)
     logarithm = call("log1p", tangent)
     curved = call("log_remainder", tangent, logarithm)
+    meanings[curved] = Meaning("curved", "log(1 + α·tangent) − α·tangent")
     value = call("steadier", curved / alpha, -rise.remainder, logarithm / alpha, -rise.change)
+    meanings[value] = Meaning("estimate")
     size = _least_size(_size(curved / alpha) + rise.size, logarithm / alpha, rise.change)
-    return call("if_paired", tangent, _not_negative(value)), size
+    meanings[_not_negative(value)] = Meaning("not_negative")
+    return if_paired(tangent, _not_negative(value)), size, meanings
 
 
 def _not_negative(value: sp.Expr) -> sp.Expr:
@@ -87,7 +98,7 @@ def _size(expr: sp.Expr) -> sp.Expr:
 def _least_size(by_rule: sp.Expr, *direct: sp.Expr) -> sp.Expr:
     """The size of the terms that `steadier` takes. Those of a rule that overflowed do not count."""
     plain = sp.Add(*map(_size, direct))
-    return call("where", Less(by_rule, plain), by_rule, plain)
+    return call("where", Less(group(by_rule), group(plain)), group(by_rule), group(plain))
 
 
 def _with_remainder(change: sp.Expr, linear: sp.Expr, inherited: _Sized, own: _Sized) -> Increment:
@@ -107,10 +118,14 @@ class _Increments:
             x: Increment(group(a - b), group(a - b), sp.S.Zero, sp.S.Zero)
             for x, a, b in zip(potential.coords, p, q)
         }
+        self.meanings = {increment.change: Meaning("gap") for increment in self._known.values()}
 
     def of(self, expr: sp.Expr) -> Increment:
         if expr not in self._known:
             self._known[expr] = Increment(*map(group, self._derive(expr)))
+            node = _NODE_NAMES.get(type(expr), operation_of(expr))
+            for part, value in self._known[expr]._asdict().items():
+                self.meanings.setdefault(value, Meaning(f"{node}_{part}"))
         return self._known[expr]
 
     def _ends(self, expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
@@ -165,6 +180,7 @@ class _Increments:
         else:
             inner, (a, b) = self.of(expr.args[0]), self._ends(expr.args[0])
             ratio = group(inner.change / a)
+            self.meanings.setdefault(ratio, Meaning("relative_change"))
             if expr.is_Pow:
                 slope, own = -start * start, _Sized.exact(ratio * ratio / b)
             elif isinstance(expr, sp.log):

@@ -3,14 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import sympy as sp
 
+from symgeo.codegen.cancellation import may_cancel
 from symgeo.codegen.increments import close_divergence
-from symgeo.codegen.nodes import INFINITY, AtMost, Every, Less, both, call, fold, group
+from symgeo.codegen.naming import Meaning
+from symgeo.codegen.nodes import (
+    INFINITY,
+    AtMost,
+    Every,
+    Less,
+    both,
+    call,
+    fold,
+    group,
+    if_inside,
+    if_paired,
+)
 from symgeo.codegen.products import pooled
 from symgeo.codegen.rounding import magnitude
 from symgeo.codegen.shapes import corner_of
@@ -43,6 +56,7 @@ class Kernel:
     summary: str
     inputs: dict[str, Vector]
     outputs: tuple[Output, ...]
+    meanings: dict[sp.Expr, Meaning] = field(default_factory=dict)
 
 
 def _scalar(name: str, value: sp.Expr, kind: Kind = "scalar") -> Output:
@@ -53,7 +67,7 @@ def _vector(name: str, value: Vector) -> Output:
     return Output(name, "vector", (value,))
 
 
-class Kernels:
+class KernelBuilder:
     """Builds each kernel of a potential when it is asked for, for arrays or for lanes."""
 
     def __init__(self, potential: Potential, on_lanes: bool = False) -> None:
@@ -103,11 +117,11 @@ class Kernels:
     def map(self) -> Kernel:
         """The α-Legendre map."""
         outputs = _vector("image", tuple(map(self._stable, self.potential.eta))), self._inside()
-        return Kernel("map", "The α-Legendre map.", self._point, outputs)
+        return Kernel("map", "The α-Legendre map Dφ/(1 − α Dφ·point).", self._point, outputs)
 
     def local(self) -> Kernel:
         """What a Newton step needs."""
-        summary = "The potential, with its gradient and metric in low-rank form."
+        summary = "The potential; g = diag(diagonal) + factorsᵀ·core·factors; Dφ = weights·factors."
         return self._second_order("local", summary, self.potential.phi, self.potential.structure)
 
     def barrier(self) -> Kernel:
@@ -122,33 +136,43 @@ class Kernels:
         """The defining formula, which is fast, with the bound that tells when it will not do."""
         p, q = self._pair
         at, alpha = self._space.at, self.potential.alpha
-        slopes = map(
-            self._space.moved_to(q), map(group, map(self._stable, self.potential.gradient))
-        )
+        slopes = [self._space.moved_to(q)(group(self._stable(x))) for x in self.potential.gradient]
         terms = [group(slope * group(a - b)) for slope, a, b in zip(slopes, p, q)]
-        tangent, spread = (
-            self._space.sum(terms),
-            self._space.sum(call("absolute", t) for t in terms),
-        )
+        cost = tangent = group(self._space.sum(terms))
+        spread = self._space.sum(call("absolute", term) for term in terms)
+        meanings = {term: Meaning("tangent_terms") for term in terms}
+        meanings |= {slope: Meaning("slope") for slope in slopes}
+        meanings[tangent] = Meaning("tangent", "Dφ(q)·(p − q)")
         if alpha != 0:
-            scaled = group(alpha * group(tangent))
-            tangent = call("if_paired", scaled, call("log1p", scaled) / alpha)
-            spread = call("absolute", tangent) + call("absolute", spread / (1 + scaled))
-        phi = self._fast(self.potential.phi)
-        value = tangent - group(at(phi, p) - at(phi, q))
-        bound = spread + at(magnitude(phi), p) + at(magnitude(phi), q)
-        outputs = (_scalar("value", call("if_certain", value, bound, self._both_inside)),)
+            scaled = group(alpha * tangent)
+            cost = if_paired(scaled, call("log1p", scaled) / alpha)
+            spread = call("absolute", cost) + call("absolute", spread / (1 + scaled))
+            meanings[cost] = Meaning("cost", "log(1 + α·tangent)/α")
+        phi = group(self._fast(self.potential.phi))
+        bound = group(sp.Add(group(spread), *(group(at(magnitude(phi), x)) for x in (p, q))))
+        for name, point in ("p", p), ("q", q):
+            meanings[at(phi, point)] = Meaning(f"phi_{name}", f"φ({name})")
+            meanings[group(at(magnitude(phi), point))] = Meaning(f"phi_{name}_magnitude")
+        meanings[group(spread)] = Meaning("cost_magnitude")
+        meanings[bound] = Meaning("magnitude", "The rounding error is a few ε times this.")
+        meanings[self._both_inside] = Meaning("inside")
+        value = call("if_certain", cost - group(at(phi, p) - at(phi, q)), bound, self._both_inside)
         summary = "The divergence by its definition; NaN outside the domain or where it cancels."
-        return Kernel("divergence", summary, {"p": p, "q": q}, outputs)
+        return Kernel(
+            "divergence", summary, {"p": p, "q": q}, (_scalar("result", value),), meanings
+        )
 
     def close_divergence(self) -> Kernel:
         """The formula for close points."""
         p, q = self._pair
-        value, size = close_divergence(self.potential, self._stable, p, q)
-        value = call("if_inside", self._both_inside, value)
-        outputs = _scalar("value", value), _scalar("magnitude", size)
-        summary = "The divergence from exact remainders, and the size of its terms."
-        return Kernel("close_divergence", summary, {"p": p, "q": q}, outputs)
+        value, size, meanings = close_divergence(self.potential, self._stable, p, q)
+        size = size if may_cancel(self.potential) else value
+        outputs = _scalar("result", if_inside(self._both_inside, value)), _scalar("magnitude", size)
+        summary = (
+            "The divergence from remainders, which close points leave exact, and its magnitude."
+        )
+        meanings[self._both_inside] = Meaning("inside")
+        return Kernel("close_divergence", summary, {"p": p, "q": q}, outputs, meanings)
 
     def connection(self) -> Kernel:
         """The dual connection."""
@@ -260,14 +284,14 @@ class Kernels:
             zero = (sp.S.Zero,)
             form = replace(form, factors=(zero * len(form.diagonal),), weights=zero, core=(zero,))
         outputs = (
-            _scalar("value", call("if_inside", self._test, self._fast(value))),
+            _scalar("value", if_inside(self._test, self._fast(value))),
             _scalar("magnitude", magnitude(self._fast(value))),
             _vector("diagonal", tuple(map(stable, form.diagonal))),
             Output("factors", "vectors", tuple(tuple(map(stable, f)) for f in form.factors)),
             Output("weights", "scalars", tuple((stable(weight),) for weight in form.weights)),
             Output("core", "scalars", tuple((stable(x),) for row in form.core for x in row)),
         )
-        return Kernel(name, summary, self._point, outputs)
+        return Kernel(name, summary, self._point, outputs, {self._test: Meaning("inside")})
 
     def _by_direction(self, entry: sp.Expr, directions: Vector) -> sp.Expr:
         """Cancel the coefficient of each product of the two vectors on its own."""

@@ -70,17 +70,19 @@ class Both(Test):
 
 
 class Call(Inert):
-    """A function of the generated module, which has the name of the subclass."""
+    """An operation of numeric code. Each has its own subclass."""
+
+    operation: str
 
 
 @cache
 def _call_type(name: str) -> type[Call]:
-    return type(name, (Call,), {})
+    return type(f"_{name}", (Call,), {"operation": name})
 
 
 def call(name: str, *arguments: sp.Expr | float) -> sp.Expr:
-    """Call one of the functions in templates/, such as those of primitives.py and special.py."""
-    return _call_type(f"_{name}")(*arguments)
+    """Call an elementary function, or one of the runtime's such as those of `core.special`."""
+    return _call_type(name)(*arguments)
 
 
 def fold(name: str, values: list[sp.Expr]) -> sp.Expr | None:
@@ -105,4 +107,19 @@ def both(tests: list[sp.Expr]) -> sp.Expr:
     return Both(*distinct) if len(distinct) > 1 else distinct[0]
 
 
-INFINITY = sp.Symbol("_INF", positive=True)
+def if_inside(test: sp.Expr, value: sp.Expr) -> sp.Expr:
+    """NaN outside the domain."""
+    return call("where", test, value, NOT_A_NUMBER)
+
+
+def if_paired(scaled: sp.Expr, value: sp.Expr) -> sp.Expr:
+    """A divergence is infinite where the argument 1 + scaled of its logarithm is not positive."""
+    return call("where", AtMost(scaled, -1), INFINITY, value)
+
+
+def operation_of(expr: sp.Expr) -> str:
+    """The name of the function that an expression applies, whether it is sympy's or ours."""
+    return expr.operation if isinstance(expr, Call) else type(expr).__name__
+
+
+INFINITY, NOT_A_NUMBER = sp.Symbol("INF", positive=True), sp.Symbol("NAN")

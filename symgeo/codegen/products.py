@@ -25,7 +25,7 @@ def pooled(expr: sp.Expr, space: Space) -> sp.Expr:
         weight, part = space.split_off_constant(term)
         if isinstance(part, Total) and isinstance(part.args[0], sp.log):
             terms.append(
-                weight * call("log_product", Product(call("factor", part.args[0].args[0])))
+                weight * call("log_product", Product(call("as_factor", part.args[0].args[0])))
             )
         elif isinstance(part, sp.log) and len(factors[weight]) < _MOST_FACTORS:
             factors[weight].append(part.args[0])
@@ -40,4 +40,4 @@ def pooled(expr: sp.Expr, space: Space) -> sp.Expr:
 def _product(factors: list[sp.Expr]) -> sp.Expr:
     if half := len(factors) // 2:
         return call("multiplied", _product(factors[:half]), _product(factors[half:]))
-    return call("factor", factors[0])
+    return call("as_factor", factors[0])

@@ -9,8 +9,11 @@ from typing import Any
 
 import jinja2
 
-from symgeo.codegen.fragments import TEMPLATES
 from symgeo.codegen.functions import wrapped
+from symgeo.codegen.statements import Statement
+from symgeo.codegen.targets import TEMPLATES
+
+_LINE_LENGTH = 100
 
 
 def render(template: str, **values: Any) -> str:
@@ -48,6 +51,28 @@ def _formula(text: str) -> str:
     return text if len(lines) == 1 else "\n        ".join(["(", *lines]) + "\n    )"
 
 
+def _assignment(statement: Statement, margin: int) -> str:
+    """The lines of a statement that will stand this far in. Its comment is beside it, or above."""
+    line, room = f"{statement.target} = {statement.value.code}", _LINE_LENGTH - margin
+    if len(line) > room:
+        line = f"{statement.target} = (\n    {statement.value.code}\n)"
+    if not statement.comment:
+        return line
+    beside = f"{line}  # {statement.comment}"
+    return beside if len(beside) <= room else f"# {statement.comment}\n{line}"
+
+
+def _heading(text: str) -> str:
+    """A docstring as a comment, with a rule after its first line."""
+    first, *rest = (
+        line
+        for paragraph in text.split("\n\n")
+        for line in (*textwrap.wrap(paragraph, _LINE_LENGTH - 2, break_on_hyphens=False), "")
+    )
+    ruled = f"{first} ".ljust(_LINE_LENGTH - 2, "-")
+    return "\n".join(f"# {line}".rstrip() for line in (ruled, *rest[:-1]))
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -59,5 +84,6 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters["literal"] = _literal
     environment.filters["formula"] = _formula
+    environment.filters.update(assignment=_assignment, heading=_heading)
     environment.globals["wrapped"] = wrapped
     return environment

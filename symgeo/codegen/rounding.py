@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symgeo.codegen.nodes import Call, Group, Peak, Product, call, group
+from symgeo.codegen.nodes import Call, Group, Peak, Product, call, group, operation_of
 from symgeo.symbolic.algebra.vectors import Total, total
 
 
@@ -12,7 +12,7 @@ def _size(expr: sp.Expr) -> sp.Expr:
     coefficient, rest = expr.as_coeff_Mul()
     plain = (
         rest.is_nonnegative
-        or (isinstance(rest, Call) and rest.func.__name__ == "_exp")
+        or (isinstance(rest, Call) and rest.operation == "exp")
         or (rest.is_Pow and rest.exp.is_integer is False)
     )
     return abs(coefficient) * (rest if plain else call("absolute", rest))
@@ -38,7 +38,7 @@ def magnitude(expr: sp.Expr, on_boundary: bool = False) -> sp.Expr:
         return of(expr.args[0])
     if expr.is_Atom or expr.is_number or isinstance(expr, Peak):
         return _size(expr)
-    name, argument = expr.func.__name__.lstrip("_"), expr.args[0]
+    name, argument = operation_of(expr), expr.args[0]
     if name in ("log", "log_product"):
         return _size(expr) + _amplification(argument, on_boundary)
     if name == "log1p":
@@ -58,7 +58,7 @@ def _amplification(expr: sp.Expr, may_vanish: bool) -> sp.Expr:
     """The relative error of an expression, in epsilons. Unless it may vanish, it is positive."""
     if isinstance(expr, Product):
         return total(_amplification(expr.args[0], may_vanish))
-    if expr.func.__name__ in ("_multiplied", "_factor"):
+    if operation_of(expr) in ("multiplied", "as_factor"):
         return sp.Add(*(_amplification(factor, may_vanish) for factor in expr.args))
     bound = magnitude(expr, may_vanish)
     if bound in (expr, _size(expr)) or expr.is_positive:

@@ -71,7 +71,7 @@ class Canvas:
 
     def segment(self, p: ArrayLike, q: ArrayLike, dual: bool, **look: Any) -> None:
         """The primal or the dual geodesic between two points θ."""
-        ends = self.module.to_dual([p, q]) if dual else np.array([p, q], dtype=float)
+        ends = self.module.to_dual(np.array([p, q])) if dual else np.array([p, q], dtype=float)
         self._straight(np.linspace(ends[0], ends[1], 120), dual, look)
 
     def flat(self, point: ArrayLike, direction: ArrayLike, dual: bool, **look: Any) -> None:

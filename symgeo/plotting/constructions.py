@@ -93,7 +93,7 @@ def triangle(
     """A right triangle: Q is the dual projection of P on the line through R with this direction."""
     canvas = Canvas(geometry, space, ax)
     module = canvas.module
-    q = module.dual_projection(module.to_dual(p), r, [direction]).theta
+    q = module.dual_projection(module.to_dual(p), r, np.array([direction])).theta
     canvas.segment(p, q, True, label=f"$D[Q : P] = {module.divergence(q, p):.4f}$")
     canvas.segment(q, r, False, label=f"$D[R : Q] = {module.divergence(r, q):.4f}$")
     canvas.segment(
@@ -123,9 +123,9 @@ def projection(
     canvas, theta = Canvas(geometry, space, ax), np.atleast_2d(np.asarray(points, dtype=float))
     module = canvas.module
     found = (
-        module.primal_projection(theta, origin, [direction])
+        module.primal_projection(theta, origin, np.array([direction]))
         if dual
-        else module.dual_projection(module.to_dual(theta), origin, [direction])
+        else module.dual_projection(module.to_dual(theta), origin, np.array([direction]))
     )
     for start, end in zip(theta, found.theta):
         canvas.segment(start, end, not dual, label="to the projection", linewidth=1.2)
@@ -163,8 +163,8 @@ def draw_foliation(canvas: Canvas, feet: Array, direction: Array, dual: bool, na
     canvas.flat(feet[0], direction, dual, label=name)
     for foot in feet:
         leaf = (
-            module.primal_complement(module.to_primal(foot), [direction])
+            module.primal_complement(module.to_primal(foot), np.array([direction]))
             if dual
-            else module.dual_complement(foot, [direction])
+            else module.dual_complement(foot, np.array([direction]))
         )
         canvas.flat(leaf.origin, leaf.basis[0], not dual, label="leaves", linewidth=1)

@@ -20,6 +20,9 @@ def test_derive_and_generate(run):
     assert runpy.run_path("m.py")["to_dual"]([0.0]) == 0.5
     Path("mine.py").write_text("precious")
     assert run("generate", "gamma", "-o", "mine.py")[0] == 2
+    assert run("generate", "gamma", "-o", "two.py", "--only", "divergence, to_dual")[0] == 0
+    assert "def potential" not in Path("two.py").read_text(encoding="utf-8")
+    assert run("generate", "gamma", "-o", "two.py", "--only", "divergense")[0] == 2
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""The implementations of `core.backend.Backend`, one for each numeric library."""

@@ -1,0 +1,1 @@
+"""The Numba back end: NumPy's, with threads and with fused loops on vector lanes."""

@@ -1,0 +1,1 @@
+"""The records that describe a geometry, arithmetic on arrays, and the checks of arguments."""
