@@ -20,6 +20,8 @@ from symgeo.symbolic.algebra.traversal import contains
 from symgeo.symbolic.algebra.vectors import Total, total
 from symgeo.symbolic.geometry.potential import Potential
 
+_MOST_PAIRED_LOGARITHMS = 8  # All pairs are tried, so a long sum is left as it is.
+
 
 class Term(NamedTuple):
     """weight·exp(exponent), or scale times the total of that over the coordinates."""
@@ -93,7 +95,35 @@ class Stabiliser:
             constant, term = expr.as_coeff_Add()
             if constant != 0 and isinstance(-term / constant, sp.exp):
                 return -constant * call("expm1", self((-term / constant).args[0]))
+        if expr.is_Add and (merged := self._with_log_ratio(expr)) is not None:
+            return merged
         return rebuild(expr, self)
+
+    def _with_log_ratio(self, expr: sp.Add) -> sp.Expr | None:
+        """Write log(b + r) − log(b) as log1p(r/b), where r >= 0, so that a small r is not lost."""
+        logs = [
+            (term, coefficient, rest.args[0])
+            for term in expr.args
+            for coefficient, rest in [self._space.split_off_constant(term)]
+            if isinstance(rest, sp.log)
+        ]
+        pairs = itertools.permutations(logs, 2) if len(logs) <= _MOST_PAIRED_LOGARITHMS else ()
+        constant = sp.Add(*(term for term in expr.args if not self._space.involves(term)))
+        for (first, weight, larger), (second, opposite, smaller) in pairs:
+            if weight != -opposite or self.terms(larger):
+                continue
+            # A factor may have left a logarithm as a constant: log(2b + r) − log(b) − log(2).
+            for absorbed in dict.fromkeys([constant, sp.S.Zero]):
+                scaled = sp.expand_mul(larger * sp.exp(absorbed / weight), deep=False)
+                excess = scaled - smaller
+                if (
+                    set(sp.Add.make_args(scaled)) & set(sp.Add.make_args(smaller))
+                    and self._domain.sign(excess) <= NONNEGATIVE
+                    and self._domain.is_positive(smaller)
+                ):
+                    ratio = call("log1p", self(excess) / group(self(smaller)))
+                    return self(weight) * ratio + self(expr - first - second - absorbed)
+        return None
 
     def _logarithm(self, argument: sp.Expr) -> sp.Expr:
         if contains(argument, *HYPERBOLIC):
@@ -135,7 +165,8 @@ class Stabiliser:
             return call("expm1", gap) if gap != 0 else gap
 
         rest = sp.Add(*(term.added(exponentials[term.exponent]) for term in terms))
-        if all(t.scale is None for t in terms) and sum(term.weight for term in terms) == 0:
+        may_vanish = all(t.scale is None for t in terms) and sum(t.weight for t in terms) == 0
+        if may_vanish:
             rest = sp.Add(*(term.added(less_one(term)) for term in terms))
         units = [term for term in terms if term.weight == 1 and term.scale is None]
         if len(units) == len(terms) == 2 == len(exponentials):
@@ -144,6 +175,9 @@ class Stabiliser:
             unit = min(units, key=lambda term: term.exponent != 0)
             others = (t.added(exponentials[t.exponent]) for t in terms if t is not unit)
             logarithm = call("log1p", less_one(unit) + group(sp.Add(*others)))
+            if may_vanish:  # As 1 − e^−x does at a small x, where only `rest` keeps its digits.
+                is_small = Less(group(rest), sp.S.Half)
+                logarithm = call("where", is_small, call("log", group(rest)), logarithm)
         else:
             logarithm = call("log", rest)
         return Shifted(peak, group(rest), logarithm, exponentials)

@@ -116,3 +116,12 @@ def test_a_divergence_with_no_digit_left_is_refused(backend):
     module = sg.Geometry("log(1 + x^2)/2 - x*atan(x)", "x", alpha=0).compile(backend)
     with pytest.raises(sg.DomainError, match="precision of floating point"):
         module.divergence([1e18], [1e16])
+
+
+def test_logarithms_of_nearly_equal_sums(backend):
+    module, eta = geometry("negative_binomial").compile(backend), np.geomspace(1e-18, 1e18, 13)
+    theta = np.array([float(mp.log(1 + 2.5 / mp.mpf(y))) for y in eta])
+    assert_allclose(module.to_primal(eta[:, None])[:, 0], theta, rtol=1e-14)
+    wanted = [float(CASES["negative_binomial"].phi([mp.mpf(x)])) for x in theta]
+    assert_allclose(module.potential(theta[:, None]), wanted, rtol=1e-13)
+    assert_allclose(module.divergence([1e-14], [2e-14]), 2.5 * (np.log(2) - 0.5), rtol=1e-12)
