@@ -73,10 +73,10 @@ def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     change = (given_w * log_change).sum(axis=0)  # φ(p) − φ(q)
     estimate = steadier(curved, -remainder, log1p_tangent, -change)
     not_negative = np.where(estimate < 0.0, 0.0, estimate)
-    magnitude = np.where(tangent <= -1.0, INF, not_negative)
     inside = (every(p < INF) & every(p > 0.0)) & (every(q < INF) & every(q > 0.0))
-    result = np.where(inside, magnitude, NAN)
-    return result, magnitude
+    chosen = np.where(tangent <= -1.0, INF, not_negative)
+    result = np.where(inside, chosen, NAN)
+    return result, result
 
 def settings(sizes: Array, parameters: Arrays) -> Arrays:
     """α, and whether the parameters are allowed."""
@@ -84,9 +84,8 @@ def settings(sizes: Array, parameters: Arrays) -> Arrays:
     given_w = parameters[0]
     difference_above = 1.0 - given_w.sum(axis=0) > 0.0
     all_value = every(abs(given_w) < INF)
-    all_value_2 = every(abs(sizes) < INF)
-    admissible = all_value_2 & all_value & every(given_w > 0.0) & difference_above
-    return like(1.0, sizes[0]), admissible
+    admissible = all_value & every(given_w > 0.0) & difference_above
+    return like(1.0, sizes[0]), like(admissible, sizes[0])
 
 # The public functions. ----------------------------------------------------------------------------
 def to_dual(theta: ArrayLike, **parameters: Any) -> Array:
@@ -133,7 +132,6 @@ Backend = Any  # An instance of the class further down.
 
 class Kernels(NamedTuple):
     """The formulas of φ on θ, or of ψ on η. Each takes points as columns, and the parameters."""
-
     side: Callable[..., Any]  # The class that runs them.
     domain: str
     map: Any = None
@@ -170,18 +168,14 @@ def log_remainder(x: Array, logarithm: Array) -> Array:
 
 class Side:
     """A potential with its parameters. Its methods take rows, unless they say otherwise."""
-
     def __init__(self, formulas: Formulas, is_dual: bool, size: int, settings: Any) -> None:
         self.formulas, self.is_dual, self.size = formulas, is_dual, size
         self.backend, (self.alpha, self.parameters) = formulas.backend, settings
         self.xp, self.kernels = self.backend.xp, getattr(formulas, "dual" if is_dual else "primal")
-
     def map(self, rows: Array) -> Arrays:
         return self.backend.run_kernel(self.kernels.map, self.parameters, rows)
-
     def divergence(self, p: Array, q: Array) -> Array:
         return self.backend.run_kernel(self.kernels.divergence, self.parameters, p, q)[0]
-
     def close_divergence(self, p: Array, q: Array) -> Arrays:
         return self.backend.run_kernel(self.kernels.close_divergence, self.parameters, p, q)
 
@@ -197,11 +191,9 @@ def divergence_of_rows(side: Side, p: Array, q: Array) -> Array:
 
 def divergence_in_floats(side: Side, p: Array, q: Array, least_share: float) -> Array:
     """The definition, or remainders where it cancels. NaN below a share of their terms."""
-
     def close(p: Array, q: Array) -> Arrays:
         result, magnitude = side.close_divergence(p, q)
         return (where(result < least_share * magnitude, NAN, result),)
-
     result = side.divergence(p, q)
     return side.backend.where_needed(result != result, close, (p, q), (result,))[0]
 
@@ -270,9 +262,8 @@ def read_parameters(rules: ParameterRules, size: int, /, **given: Any) -> tuple[
             f"{hypothesis} is refuted at d = {least}, so this module takes only shorter "
             f"points, not those of d = {size}"
         )
-    values = tuple(
-        _read_parameter(rules, name, rules.defaults | given, size) for name in rules.vectors
-    )
+    given = rules.defaults | given
+    values = tuple(_parameter(rules, name, given.get(name), size) for name in rules.vectors)
     alpha, admissible = rules.test(rules.backend.xp.ones((size, 1)), values)
     if not rules.backend.is_tracing(admissible) and not admissible.all():
         raise DomainError(
@@ -282,10 +273,10 @@ def read_parameters(rules: ParameterRules, size: int, /, **given: Any) -> tuple[
         )
     return alpha[0], values
 
-def _read_parameter(rules: ParameterRules, name: str, given: dict[str, Any], size: int) -> Any:
-    if given.get(name) is None:
+def _parameter(rules: ParameterRules, name: str, given: Any, size: int) -> Any:
+    if given is None:
         raise DomainError(f"the parameter {name} needs a value: pass {name}=...")
-    value, is_vector = real_array(rules.backend, name, given[name]), rules.vectors[name]
+    value, is_vector = real_array(rules.backend, name, given), rules.vectors[name]
     if value.shape not in ((), (size,) if is_vector else ()):
         wanted = f"a number or {size} numbers" if is_vector else "a number"
         raise DomainError(f"the parameter {name} must be {wanted}, not of shape {value.shape}")
@@ -294,43 +285,33 @@ def _read_parameter(rules: ParameterRules, name: str, given: dict[str, Any], siz
 class NumpyBackend:
     xp, dtype = np, np.float64
     block_entries = 1 << 16  # A block and its temporaries then fit in the processor's cache.
-
     def quietly(self) -> Any:
         return np.errstate(all="ignore")
-
     def is_tracing(self, *values: Any) -> bool:
         return False
-
     def staged(self, function: Any) -> Any:
         return function
-
     def run_kernel(self, kernel: Any, parameters: Arrays, *rows: Array) -> Arrays:
         def on_block(*block: Array) -> list[Array]:
             return [result.T for result in kernel(*(x.T for x in block), parameters)]
-
         return self.in_blocks(on_block, *rows)
-
     def in_blocks(self, compute: Callable[..., Any], *rows: Array, weight: int = 1) -> Arrays:
         count, step = len(rows[0]), max(self.block_entries // (rows[0].shape[1] * weight), 16)
         if count <= step:
             return tuple(compute(*rows))
         samples = compute(*(x[:16] for x in rows))  # These show the results' shapes.
         results = tuple(np.empty((count, *sample.shape[1:]), sample.dtype) for sample in samples)
-
         def fill(start: int) -> None:
             for result, part in zip(results, compute(*(x[start : start + step] for x in rows))):
                 result[start : start + step] = part
-
         self.each(fill, range(0, count, step))
         return results
-
     def where_needed(self, needed: Array, compute: Any, rows: Arrays, current: Arrays) -> Arrays:
         if len(chosen := np.flatnonzero(needed)):
             current = tuple(map(np.array, current))
             for array, part in zip(current, compute(*(x[chosen] for x in rows))):
                 array[chosen] = part
         return current
-
     def each(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         return list(map(function, items))
 

@@ -112,10 +112,10 @@ def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     change = log_change.sum(axis=0) * inverse_one_plus_d  # φ(p) − φ(q)
     estimate = steadier(curved, -remainder, log1p_tangent, -change)
     not_negative = np.where(estimate < 0.0, 0.0, estimate)
-    magnitude = np.where(tangent <= -1.0, INF, not_negative)
     inside = (every(p < INF) & every(p > 0.0)) & (every(q < INF) & every(q > 0.0))
-    result = np.where(inside, magnitude, NAN)
-    return result, magnitude
+    chosen = np.where(tangent <= -1.0, INF, not_negative)
+    result = np.where(inside, chosen, NAN)
+    return result, result
 
 def primal_local(point: Array, parameters: Arrays) -> Arrays:
     """The potential; g = diag(diagonal) + factorsᵀ·core·factors; Dφ = weights·factors."""
@@ -248,10 +248,10 @@ def dual_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     change = log_change.sum(axis=0) * inverse_one_plus_d  # φ(p) − φ(q)
     estimate = steadier(curved, -remainder, log1p_tangent, -change)
     not_negative = np.where(estimate < 0.0, 0.0, estimate)
-    magnitude = np.where(tangent <= -1.0, INF, not_negative)
     inside = (every(p < INF) & every(p > 0.0)) & (every(q < INF) & every(q > 0.0))
-    result = np.where(inside, magnitude, NAN)
-    return result, magnitude
+    chosen = np.where(tangent <= -1.0, INF, not_negative)
+    result = np.where(inside, chosen, NAN)
+    return result, result
 
 def dual_local(point: Array, parameters: Arrays) -> Arrays:
     """The potential; g = diag(diagonal) + factorsᵀ·core·factors; Dφ = weights·factors."""

@@ -37,22 +37,21 @@ def primal_map(point: Array, parameters: Arrays) -> Arrays:
 def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence by its definition; NaN outside the domain or where it cancels."""
     p, q = map(np.ascontiguousarray, (p, q))
-    exp_minus_p = np.exp(-p)
-    minus_exp_minus_p = -exp_minus_p
-    log1p_value = np.log1p(minus_exp_minus_p)
-    phi_p = log1p_value.sum(axis=0)  # φ(p)
+    minus_p = -p
+    minus = -np.expm1(minus_p)
+    chosen_log_minus = np.where(minus < 0.5, np.log(minus), np.log1p(-np.exp(minus_p)))
+    phi_p = chosen_log_minus.sum(axis=0)  # φ(p)
     minus_q = -q
+    expm1_minus_q = np.expm1(minus_q)
+    minus_2 = -expm1_minus_q
     exp_minus_q = np.exp(minus_q)
-    minus_exp_minus_q = -exp_minus_q
-    log1p_value_2 = np.log1p(minus_exp_minus_q)
-    phi_q = log1p_value_2.sum(axis=0)  # φ(q)
-    product = (exp_minus_q * (1.0 / np.expm1(minus_q))) * (p + minus_q)
-    product_2 = ((1.0 + p) * exp_minus_p) * (1.0 / (1.0 + minus_exp_minus_p))
-    product_3 = ((1.0 + q) * exp_minus_q) * (1.0 / (1.0 + minus_exp_minus_q))
-    phi_q_magnitude = product_3.sum(axis=0) + abs(log1p_value_2).sum(axis=0)
-    phi_p_magnitude = product_2.sum(axis=0) + abs(log1p_value).sum(axis=0)
+    chosen_log_minus_2 = np.where(minus_2 < 0.5, np.log(minus_2), np.log1p(-exp_minus_q))
+    phi_q = chosen_log_minus_2.sum(axis=0)  # φ(q)
+    product = (exp_minus_q * (1.0 / expm1_minus_q)) * (p + minus_q)
+    phi_q_magnitude = abs(chosen_log_minus_2).sum(axis=0)
+    phi_p_magnitude = abs(chosen_log_minus).sum(axis=0)
     # The rounding error is a few ε times this.
-    magnitude = phi_p_magnitude + phi_q_magnitude + abs(-product).sum(axis=0)
+    magnitude = abs(-product).sum(axis=0) + phi_p_magnitude + phi_q_magnitude
     inside = (every(p < INF) & every(p > 0.0)) & (every(q < INF) & every(q > 0.0))
     difference = -(phi_p - phi_q) - product.sum(axis=0)
     result = if_certain(difference, magnitude, inside)
@@ -64,26 +63,32 @@ def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     gap = p - q
     minus_q = -q
     exp_minus_q = np.exp(minus_q)
-    exp_minus_p = np.exp(-p)
+    minus_p = -p
+    exp_minus_p = np.exp(minus_p)
     exp_remainder_value = exp_remainder(-gap, exp_minus_q, exp_minus_p)
-    inverse = 1.0 / np.expm1(minus_q)
+    expm1_minus_q = np.expm1(minus_q)
+    inverse = 1.0 / expm1_minus_q
     minus_exp_minus_q = -exp_minus_q
     product = -gap * exp_minus_q
     exp_change = steadier(product, exp_remainder_value, exp_minus_p, minus_exp_minus_q)
     product_2 = inverse * exp_change
-    log1p_value = np.log1p(-exp_minus_p)
-    log_remainder_value = log_remainder(product_2, log1p_value - np.log1p(minus_exp_minus_q))
-    minus_log1p = -np.log1p(minus_exp_minus_q)
-    log_change = steadier(product_2, log_remainder_value, log1p_value, minus_log1p)
+    minus = -np.expm1(minus_p)
+    chosen_log_minus = np.where(minus < 0.5, np.log(minus), np.log1p(-exp_minus_p))
+    minus_2 = -expm1_minus_q
+    log1p_value = np.log1p(minus_exp_minus_q)
+    chosen_log_minus_2 = np.where(minus_2 < 0.5, np.log(minus_2), log1p_value)
+    log_remainder_value = log_remainder(product_2, chosen_log_minus - chosen_log_minus_2)
+    minus_3 = -chosen_log_minus_2
+    log_change = steadier(product_2, log_remainder_value, chosen_log_minus, minus_3)
     product_3 = exp_remainder_value * inverse
     product_4 = (gap * exp_minus_q) * inverse
     log_remainder_value_2 = steadier(product_3, log_remainder_value, log_change, product_4)
     remainder = log_remainder_value_2.sum(axis=0)  # φ(p) − φ(q) − Dφ(q)·(p − q)
     minus_remainder = -remainder
-    magnitude = np.where(minus_remainder < 0.0, 0.0, minus_remainder)
     inside = (every(p < INF) & every(p > 0.0)) & (every(q < INF) & every(q > 0.0))
-    result = np.where(inside, magnitude, NAN)
-    return result, magnitude
+    chosen = np.where(minus_remainder < 0.0, 0.0, minus_remainder)
+    result = np.where(inside, chosen, NAN)
+    return result, result
 
 def settings(size: int, /) -> tuple[Any, Arrays]:
     return np.float64(0.0), ()  # α, and no parameters
@@ -129,7 +134,6 @@ Backend = Any  # An instance of the class further down.
 
 class Kernels(NamedTuple):
     """The formulas of φ on θ, or of ψ on η. Each takes points as columns, and the parameters."""
-
     side: Callable[..., Any]  # The class that runs them.
     domain: str
     map: Any = None
@@ -173,18 +177,14 @@ def exp_remainder(x: Array, start: Array, end: Array) -> Array:
 
 class Side:
     """A potential with its parameters. Its methods take rows, unless they say otherwise."""
-
     def __init__(self, formulas: Formulas, is_dual: bool, size: int, settings: Any) -> None:
         self.formulas, self.is_dual, self.size = formulas, is_dual, size
         self.backend, (self.alpha, self.parameters) = formulas.backend, settings
         self.xp, self.kernels = self.backend.xp, getattr(formulas, "dual" if is_dual else "primal")
-
     def map(self, rows: Array) -> Arrays:
         return self.backend.run_kernel(self.kernels.map, self.parameters, rows)
-
     def divergence(self, p: Array, q: Array) -> Array:
         return self.backend.run_kernel(self.kernels.divergence, self.parameters, p, q)[0]
-
     def close_divergence(self, p: Array, q: Array) -> Arrays:
         return self.backend.run_kernel(self.kernels.close_divergence, self.parameters, p, q)
 
@@ -200,11 +200,9 @@ def divergence_of_rows(side: Side, p: Array, q: Array) -> Array:
 
 def divergence_in_floats(side: Side, p: Array, q: Array, least_share: float) -> Array:
     """The definition, or remainders where it cancels. NaN below a share of their terms."""
-
     def close(p: Array, q: Array) -> Arrays:
         result, magnitude = side.close_divergence(p, q)
         return (where(result < least_share * magnitude, NAN, result),)
-
     result = side.divergence(p, q)
     return side.backend.where_needed(result != result, close, (p, q), (result,))[0]
 
@@ -258,43 +256,33 @@ def shaped(rows: Array, shape: Shape) -> Array:
 class NumpyBackend:
     xp, dtype = np, np.float64
     block_entries = 1 << 16  # A block and its temporaries then fit in the processor's cache.
-
     def quietly(self) -> Any:
         return np.errstate(all="ignore")
-
     def is_tracing(self, *values: Any) -> bool:
         return False
-
     def staged(self, function: Any) -> Any:
         return function
-
     def run_kernel(self, kernel: Any, parameters: Arrays, *rows: Array) -> Arrays:
         def on_block(*block: Array) -> list[Array]:
             return [result.T for result in kernel(*(x.T for x in block), parameters)]
-
         return self.in_blocks(on_block, *rows)
-
     def in_blocks(self, compute: Callable[..., Any], *rows: Array, weight: int = 1) -> Arrays:
         count, step = len(rows[0]), max(self.block_entries // (rows[0].shape[1] * weight), 16)
         if count <= step:
             return tuple(compute(*rows))
         samples = compute(*(x[:16] for x in rows))  # These show the results' shapes.
         results = tuple(np.empty((count, *sample.shape[1:]), sample.dtype) for sample in samples)
-
         def fill(start: int) -> None:
             for result, part in zip(results, compute(*(x[start : start + step] for x in rows))):
                 result[start : start + step] = part
-
         self.each(fill, range(0, count, step))
         return results
-
     def where_needed(self, needed: Array, compute: Any, rows: Arrays, current: Arrays) -> Arrays:
         if len(chosen := np.flatnonzero(needed)):
             current = tuple(map(np.array, current))
             for array, part in zip(current, compute(*(x[chosen] for x in rows))):
                 array[chosen] = part
         return current
-
     def each(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         return list(map(function, items))
 

@@ -145,7 +145,6 @@ Backend = Any  # An instance of the class further down.
 
 class Kernels(NamedTuple):
     """The formulas of φ on θ, or of ψ on η. Each takes points as columns, and the parameters."""
-
     side: Callable[..., Any]  # The class that runs them.
     domain: str
     map: Any = None
@@ -182,18 +181,14 @@ def log_remainder(x: Array, logarithm: Array) -> Array:
 
 class Side:
     """A potential with its parameters. Its methods take rows, unless they say otherwise."""
-
     def __init__(self, formulas: Formulas, is_dual: bool, size: int, settings: Any) -> None:
         self.formulas, self.is_dual, self.size = formulas, is_dual, size
         self.backend, (self.alpha, self.parameters) = formulas.backend, settings
         self.xp, self.kernels = self.backend.xp, getattr(formulas, "dual" if is_dual else "primal")
-
     def map(self, rows: Array) -> Arrays:
         return self.backend.run_kernel(self.kernels.map, self.parameters, rows)
-
     def divergence(self, p: Array, q: Array) -> Array:
         return self.backend.run_kernel(self.kernels.divergence, self.parameters, p, q)[0]
-
     def close_divergence(self, p: Array, q: Array) -> Arrays:
         return self.backend.run_kernel(self.kernels.close_divergence, self.parameters, p, q)
 
@@ -209,11 +204,9 @@ def divergence_of_rows(side: Side, p: Array, q: Array) -> Array:
 
 def divergence_in_floats(side: Side, p: Array, q: Array, least_share: float) -> Array:
     """The definition, or remainders where it cancels. NaN below a share of their terms."""
-
     def close(p: Array, q: Array) -> Arrays:
         result, magnitude = side.close_divergence(p, q)
         return (where(result < least_share * magnitude, NAN, result),)
-
     result = side.divergence(p, q)
     return side.backend.where_needed(result != result, close, (p, q), (result,))[0]
 
@@ -294,43 +287,33 @@ def shaped(rows: Array, shape: Shape) -> Array:
 class NumpyBackend:
     xp, dtype = np, np.float64
     block_entries = 1 << 16  # A block and its temporaries then fit in the processor's cache.
-
     def quietly(self) -> Any:
         return np.errstate(all="ignore")
-
     def is_tracing(self, *values: Any) -> bool:
         return False
-
     def staged(self, function: Any) -> Any:
         return function
-
     def run_kernel(self, kernel: Any, parameters: Arrays, *rows: Array) -> Arrays:
         def on_block(*block: Array) -> list[Array]:
             return [result.T for result in kernel(*(x.T for x in block), parameters)]
-
         return self.in_blocks(on_block, *rows)
-
     def in_blocks(self, compute: Callable[..., Any], *rows: Array, weight: int = 1) -> Arrays:
         count, step = len(rows[0]), max(self.block_entries // (rows[0].shape[1] * weight), 16)
         if count <= step:
             return tuple(compute(*rows))
         samples = compute(*(x[:16] for x in rows))  # These show the results' shapes.
         results = tuple(np.empty((count, *sample.shape[1:]), sample.dtype) for sample in samples)
-
         def fill(start: int) -> None:
             for result, part in zip(results, compute(*(x[start : start + step] for x in rows))):
                 result[start : start + step] = part
-
         self.each(fill, range(0, count, step))
         return results
-
     def where_needed(self, needed: Array, compute: Any, rows: Arrays, current: Arrays) -> Arrays:
         if len(chosen := np.flatnonzero(needed)):
             current = tuple(map(np.array, current))
             for array, part in zip(current, compute(*(x[chosen] for x in rows))):
                 array[chosen] = part
         return current
-
     def each(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         return list(map(function, items))
 

@@ -166,8 +166,9 @@ class KernelBuilder:
         """The formula for close points."""
         p, q = self._pair
         value, size, meanings = close_divergence(self.potential, self._stable, p, q)
+        value = if_inside(self._both_inside, value)
         size = size if may_cancel(self.potential) else value
-        outputs = _scalar("result", if_inside(self._both_inside, value)), _scalar("magnitude", size)
+        outputs = _scalar("result", value), _scalar("magnitude", size)
         summary = (
             "The divergence from remainders, which close points leave exact, and its magnitude."
         )
@@ -219,7 +220,7 @@ class KernelBuilder:
     def settings(self) -> Kernel:
         """α, and the test of the parameters."""
         sizes = self._space.vector("<size>")
-        given = sizes[0], *self.potential.parameters
+        given = self.potential.parameters or sizes[:1]
         finite = [Less(call("absolute", value), INFINITY) for value in given]
         tests = [*finite, *(Less(0, condition) for condition in self.requirements)]
         admissible = _scalar("admissible", both(list(map(_every, tests))), "test")

@@ -25,6 +25,7 @@ from symgeo.runtime import api
 _RECORD, _FIRST_PARAMETER = "FORMULAS", "formulas"
 _MOST_LINES_UNDER_A_HEADING = 300
 _BROKEN_SIGNATURE = re.compile(r"^(def \w+\()\n +(.*[^,])\n(\) -> .*)$", re.MULTILINE)
+_BLANK_LINE_IN_CODE = re.compile(r"(?<=\n)\n(?= +[^ A-Z])")  # A paragraph of prose has a capital.
 _PublicFunction = Callable[..., Any]
 
 
@@ -80,11 +81,12 @@ def link(formulas_text: str, functions: Sequence[_PublicFunction]) -> str:
 
 
 def _machinery(sections: list[_Section]) -> list[_Section]:
-    """A few short definitions from each module read better under one heading."""
+    """A few short definitions from each module read better close together, under one heading."""
     texts = [section.text for section in sections if section.text]
     if sum(text.count("\n") for text in texts) > _MOST_LINES_UNDER_A_HEADING:
         return sections
-    return [_Section("The machinery: checks, rounding, and blocks of rows.", "\n\n".join(texts))]
+    compact = _BLANK_LINE_IN_CODE.sub("", "\n\n".join(texts))
+    return [_Section("The machinery: checks, rounding, and blocks of rows.", compact)]
 
 
 def _definition_of(member: Any) -> Definition:

@@ -28,9 +28,8 @@ def read_parameters(rules: ParameterRules, size: int, /, **given: Any) -> tuple[
             f"{hypothesis} is refuted at d = {least}, so this module takes only shorter "
             f"points, not those of d = {size}"
         )
-    values = tuple(
-        _read_parameter(rules, name, rules.defaults | given, size) for name in rules.vectors
-    )
+    given = rules.defaults | given
+    values = tuple(_parameter(rules, name, given.get(name), size) for name in rules.vectors)
     alpha, admissible = rules.test(rules.backend.xp.ones((size, 1)), values)
     if not rules.backend.is_tracing(admissible) and not admissible.all():
         raise DomainError(
@@ -41,10 +40,10 @@ def read_parameters(rules: ParameterRules, size: int, /, **given: Any) -> tuple[
     return alpha[0], values
 
 
-def _read_parameter(rules: ParameterRules, name: str, given: dict[str, Any], size: int) -> Any:
-    if given.get(name) is None:
+def _parameter(rules: ParameterRules, name: str, given: Any, size: int) -> Any:
+    if given is None:
         raise DomainError(f"the parameter {name} needs a value: pass {name}=...")
-    value, is_vector = real_array(rules.backend, name, given[name]), rules.vectors[name]
+    value, is_vector = real_array(rules.backend, name, given), rules.vectors[name]
     if value.shape not in ((), (size,) if is_vector else ()):
         wanted = f"a number or {size} numbers" if is_vector else "a number"
         raise DomainError(f"the parameter {name} must be {wanted}, not of shape {value.shape}")
