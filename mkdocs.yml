@@ -12,6 +12,7 @@ nav:
   - pictures.md
   - api.md
   - performance.md
+  - algorithms.md
   - architecture.md
 plugins:
   - search
