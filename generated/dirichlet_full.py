@@ -2603,7 +2603,7 @@ def minimise_in_region(
     last = side.backend.iterate(advance, first)
     return Minimum(last.status, last.points, last.working)
 
-class _Line(NamedTuple):
+class _SearchLine(NamedTuple):
     """What a line search holds fixed."""
 
     start: Array
@@ -2617,22 +2617,22 @@ class _Line(NamedTuple):
 
 def _line(
     model: Objective, points: Array, step: _FaceStep, correction: Array, room: Array, data: Arrays
-) -> _Line:
+) -> _SearchLine:
     # Going back onto the face may raise the value, and so may rounding.
     rise = 2.0 * abs(model.descent * correction).sum(axis=0)
     ceiling = model.value + rise + ERROR_ROUNDINGS * epsilon(points) * model.magnitude
     bend = (model.bend * step.move).sum(axis=0)
-    return _Line(points, step.move, correction, room, bend, ceiling, step.decrement, data)
+    return _SearchLine(points, step.move, correction, room, bend, ceiling, step.decrement, data)
 
 class _LineSearch(NamedTuple):
     status: Array
     length: Array
     points: Array
     fraction: Array  # The multiple of the step that was taken, or −1.
-    line: _Line
+    line: _SearchLine
 
 def _backtrack(
-    side: Side, objective: Callable[..., Objective], line: _Line, wanted: Array
+    side: Side, objective: Callable[..., Objective], line: _SearchLine, wanted: Array
 ) -> tuple[Array, Array]:
     """The first point along the step that meets Armijo's condition, and its share of the step."""
     xp = side.xp

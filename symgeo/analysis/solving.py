@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from symgeo.analysis.blas import one_blas_thread
 from symgeo.analysis.blocks import Array, Observations, dense, is_dask, row_source
 from symgeo.analysis.columns import Columns
 from symgeo.analysis.ordering import MOST_ENTRIES, Order, canonical_order
 from symgeo.analysis.result import FitResult, FittedFlat
-from symgeo.analysis.threads import one_blas_thread
 from symgeo.analysis.validation import naming_cells
 from symgeo.codegen.targets import BackendName
 from symgeo.errors import DataError, HypothesisError, InputError

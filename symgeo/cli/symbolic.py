@@ -14,14 +14,14 @@ from symgeo.errors import InputError
 if TYPE_CHECKING:
     from symgeo.geometry import Geometry
 
-Potential = Annotated[
+PotentialArgument = Annotated[
     str, typer.Argument(metavar="NAME|FORMULA", help="A catalogue name, or a formula for φ.")
 ]
 Coords = Annotated[
     str | None, typer.Option(help='Coordinates, as in "x y". Default: the vector theta.')
 ]
 Alpha = Annotated[str | None, typer.Option(help="A number or a symbol. A formula needs it.")]
-Domain = Annotated[str | None, typer.Option(help='Inequalities, as in "x > 0, y > 0".')]
+DomainOption = Annotated[str | None, typer.Option(help='Inequalities, as in "x > 0, y > 0".')]
 Dim = Annotated[int | None, typer.Option(help="Spell out this many coordinates.")]
 Parameters = Annotated[
     list[str] | None,
@@ -77,10 +77,10 @@ def _catalogue_entry(
 
 
 def derive(
-    potential: Potential,
+    potential: PotentialArgument,
     coords: Coords = None,
     alpha: Alpha = None,
-    domain: Domain = None,
+    domain: DomainOption = None,
     dim: Dim = None,
     parameter: Parameters = None,
     output_format: Format = "text",
@@ -98,13 +98,13 @@ def derive(
 
 
 def verify(
-    potential: Potential,
+    potential: PotentialArgument,
     names: Annotated[
         list[str] | None, typer.Argument(help="Statements to decide. Default: all.")
     ] = None,
     coords: Coords = None,
     alpha: Alpha = None,
-    domain: Domain = None,
+    domain: DomainOption = None,
     dim: Dim = None,
     parameter: Parameters = None,
     output_format: Format = "text",
@@ -137,11 +137,11 @@ def verify(
 
 
 def generate(
-    potential: Potential,
+    potential: PotentialArgument,
     output: Annotated[Path, typer.Option("-o", "--output", help="The file to write.")],
     coords: Coords = None,
     alpha: Alpha = None,
-    domain: Domain = None,
+    domain: DomainOption = None,
     dim: Dim = None,
     parameter: Parameters = None,
     backend: Literal["numpy", "numba", "jax"] = "numpy",

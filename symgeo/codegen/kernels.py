@@ -24,7 +24,7 @@ from symgeo.codegen.nodes import (
     if_inside,
     if_paired,
 )
-from symgeo.codegen.products import pooled
+from symgeo.codegen.pooling import pooled
 from symgeo.codegen.rounding import magnitude
 from symgeo.codegen.shapes import corner_of
 from symgeo.codegen.stability import Stabiliser

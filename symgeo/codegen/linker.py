@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from symgeo.codegen.functions import wrapped
 from symgeo.codegen.reach import ALIASED, Reach
 from symgeo.codegen.rendering import render
-from symgeo.codegen.sources import Definition, LibraryImport, LinkError, Source, source_of
+from symgeo.codegen.sources import Definition, LibraryImport, LinkError, ParsedModule, source_of
 from symgeo.errors import InputError
 from symgeo.runtime import api
 
@@ -54,7 +54,7 @@ def requested(names: Iterable[str] | None) -> list[_PublicFunction]:
 
 def link(formulas_text: str, functions: Sequence[_PublicFunction]) -> str:
     """The text of the file."""
-    generated = Source("the formulas", formulas_text)
+    generated = ParsedModule("the formulas", formulas_text)
     record = generated.resolve(_RECORD)
     if not isinstance(record, Definition):
         raise LinkError(f"the formulas define no {_RECORD}")
@@ -170,7 +170,7 @@ class _Writer:
                 ):
                     yield _start(name), (name.lineno, name.end_col_offset or 0), _RECORD
 
-    def _is_public(self, source: Source, callee: ast.expr) -> bool:
+    def _is_public(self, source: ParsedModule, callee: ast.expr) -> bool:
         if isinstance(callee, ast.IfExp):
             return self._is_public(source, callee.body)
         return isinstance(callee, ast.Name) and source.resolve(callee.id) in self._public
@@ -190,7 +190,7 @@ def _end(node: Any) -> int:
     return node.end_lineno
 
 
-def _lines_of(part: Any, source: Source) -> range:
+def _lines_of(part: Any, source: ParsedModule) -> range:
     """Those of a member or a keyword argument, with its decorators and the blank line above."""
     first = min(node.lineno for node in (part, *getattr(part, "decorator_list", ())))
     is_set_off = isinstance(part, ast.FunctionDef) and not source.lines[first - 2].strip()

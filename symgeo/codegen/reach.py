@@ -6,7 +6,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from symgeo.codegen.sources import Definition, LibraryImport, LinkError, Source, source_of
+from symgeo.codegen.sources import Definition, LibraryImport, LinkError, ParsedModule, source_of
 
 # Only the runtime calls these, and always by attribute. So a method or a field of one is needed
 # just if some code that is kept has an attribute of that name.
@@ -26,22 +26,22 @@ class Reach:
         libraries: The imports that those need, by the name that each binds.
     """
 
-    def __init__(self, generated: Source, roots: Iterable[Definition]) -> None:
+    def __init__(self, generated: ParsedModule, roots: Iterable[Definition]) -> None:
         roots = list(roots)
-        self.sources: dict[Source, None] = {}
+        self.sources: dict[ParsedModule, None] = {}
         for source in (generated, *(root.source for root in roots)):
             self._load(source)
         self.definitions: set[Definition] = set()
         self.libraries: dict[str, LibraryImport] = {}
         self._attributes: set[str] = set()
-        self._waiting: dict[str, list[tuple[Source, ast.AST]]] = defaultdict(list)
+        self._waiting: dict[str, list[tuple[ParsedModule, ast.AST]]] = defaultdict(list)
         self._registrations: dict[Definition, list[Definition]] = defaultdict(list)
         for definition in (d for source in self.sources for d in source.definitions):
             if subject := _registered(definition):
                 self._registrations[subject].append(definition)
             elif not definition.names:
                 roots.append(definition)
-        self._pending: list[tuple[Source, ast.AST]] = []
+        self._pending: list[tuple[ParsedModule, ast.AST]] = []
         for root in roots:
             self._keep(root)
         while self._pending:
@@ -55,7 +55,7 @@ class Reach:
                 part for part, name in _optional_parts(node).items() if name not in self._attributes
             )
 
-    def _load(self, source: Source) -> None:
+    def _load(self, source: ParsedModule) -> None:
         if source not in self.sources:
             for module in source.imported:
                 self._load(source_of(module))
@@ -69,7 +69,7 @@ class Reach:
             for registration in self._registrations[definition]:
                 self._keep(registration)
 
-    def _visit(self, source: Source, node: ast.AST) -> None:
+    def _visit(self, source: ParsedModule, node: ast.AST) -> None:
         if isinstance(node, ast.Name):
             target = source.resolve(node.id)
             if isinstance(target, Definition):

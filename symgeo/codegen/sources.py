@@ -33,13 +33,13 @@ class _OwnImport(NamedTuple):
 class Definition:
     """A top-level statement. Its text begins at `first_line`, with the comments above it."""
 
-    source: Source
+    source: ParsedModule
     node: ast.stmt
     first_line: int
     names: tuple[str, ...]
 
 
-class Source:
+class ParsedModule:
     """One module of symgeo, or one that was generated."""
 
     def __init__(self, name: str, text: str) -> None:
@@ -93,9 +93,9 @@ class Source:
 
 
 @cache
-def source_of(module: str) -> Source:
+def source_of(module: str) -> ParsedModule:
     """A module of symgeo, read but not imported."""
-    return Source(module, _file_of(module).read_text(encoding="utf-8"))
+    return ParsedModule(module, _file_of(module).read_text(encoding="utf-8"))
 
 
 def _file_of(module: str) -> Path:

@@ -31,14 +31,14 @@ _FOR_NUMPY = {**_FOR_ARRAYS, "backends.on_numpy": "NumpyBackend erf_of_array erf
 _FOR_NUMBA = {
     **_FOR_NUMPY,
     "core.arrays": _FOR_ARRAYS["core.arrays"] + " log log1p maximum minimum power where",
-    "backends.on_numba": "forks shared",
-    "backends.on_numba.algebra": "Layout Workspace",
-    "backends.on_numba.functions": "acos asin atan cos erf erfc exp expm1 sin tan",
+    "backends.on_numba": "compiler_lock shared",
+    "backends.on_numba.algebra": "LaneLayout Workspace",
+    "backends.on_numba.transcendental": "acos asin atan cos erf erfc exp expm1 sin tan",
     "backends.on_numba.lanes": "LANES LARGEST spread sqrt square",
     "backends.on_numba.loops": "LaneKernel NumbaBackend lane_loops",
     "backends.on_numba.machine_code": "entry_point inlined",
     "backends.on_numba.memory": "as_tile cells put_rows skip store take_rows",
-    "backends.on_numba.products": "as_factor log_product multiplied rescaled",
+    "backends.on_numba.log_products": "as_factor log_product multiplied rescaled",
     "backends.on_numba.searches": "search_flat_on_lanes search_inverse_on_lanes",
 }
 _FOR_JAX = {**_FOR_ARRAYS, "backends.on_jax": "JaxBackend"}

@@ -17,7 +17,7 @@ from symgeo.geometry import Geometry
 from symgeo.plotting import style
 from symgeo.symbolic.printing.notation import latex
 
-Space = Literal["theta", "eta", "both", "ternary"]
+PictureSpace = Literal["theta", "eta", "both", "ternary"]
 Points = ArrayLike | Sequence[ArrayLike]
 
 

@@ -13,12 +13,12 @@ from numpy.typing import ArrayLike
 from symgeo.analysis.blocks import Array
 from symgeo.geometry import Geometry
 from symgeo.plotting import style
-from symgeo.plotting.canvas import Canvas, Space, side_by_side
+from symgeo.plotting.canvas import Canvas, PictureSpace, side_by_side
 
 
 @side_by_side
 def geodesics(
-    geometry: Geometry, p: ArrayLike, q: ArrayLike, *, space: Space = "theta", ax: Any = None
+    geometry: Geometry, p: ArrayLike, q: ArrayLike, *, space: PictureSpace = "theta", ax: Any = None
 ) -> Any:
     """Both geodesics from P to Q, with marks at equal steps of affine time."""
     canvas = Canvas(geometry, space, ax)
@@ -32,7 +32,12 @@ def geodesics(
 
 @side_by_side
 def balls(
-    geometry: Geometry, centre: ArrayLike, radius: float, *, space: Space = "theta", ax: Any = None
+    geometry: Geometry,
+    centre: ArrayLike,
+    radius: float,
+    *,
+    space: PictureSpace = "theta",
+    ax: Any = None,
 ) -> Any:
     """The sets D[X : C] = radius and D[C : X] = radius, as far as they lie in the domain."""
     canvas, point = Canvas(geometry, space, ax), np.asarray(centre, dtype=float)
@@ -68,7 +73,7 @@ def balls(
 
 @side_by_side
 def bisectors(
-    geometry: Geometry, p: ArrayLike, q: ArrayLike, *, space: Space = "theta", ax: Any = None
+    geometry: Geometry, p: ArrayLike, q: ArrayLike, *, space: PictureSpace = "theta", ax: Any = None
 ) -> Any:
     """Both bisectors of P and Q."""
     canvas = Canvas(geometry, space, ax)
@@ -87,7 +92,7 @@ def triangle(
     r: ArrayLike,
     direction: ArrayLike,
     *,
-    space: Space = "theta",
+    space: PictureSpace = "theta",
     ax: Any = None,
 ) -> Any:
     """A right triangle: Q is the dual projection of P on the line through R with this direction."""
@@ -116,7 +121,7 @@ def projection(
     direction: ArrayLike,
     *,
     dual: bool = False,
-    space: Space = "theta",
+    space: PictureSpace = "theta",
     ax: Any = None,
 ) -> Any:
     """Points joined to their projections on a line in θ, or with `dual`, on a line in η."""
@@ -144,7 +149,7 @@ def foliation(
     *,
     leaves: int = 7,
     dual: bool = False,
-    space: Space = "theta",
+    space: PictureSpace = "theta",
     ax: Any = None,
 ) -> Any:
     """The primal geodesic through P and Q, or with `dual` the dual one, and its complements."""

@@ -17,14 +17,14 @@ from matplotlib.tri import Triangulation
 from symgeo.analysis.blocks import Array
 from symgeo.geometry import Geometry, manifold_of
 from symgeo.plotting import style
-from symgeo.plotting.canvas import Canvas, Space, side_by_side
+from symgeo.plotting.canvas import Canvas, PictureSpace, side_by_side
 
 Window = tuple[tuple[float, float], tuple[float, float]] | None
 
 
 @side_by_side
 def domain(
-    geometry: Geometry, *, window: Window = None, space: Space = "theta", ax: Any = None
+    geometry: Geometry, *, window: Window = None, space: PictureSpace = "theta", ax: Any = None
 ) -> Any:
     """The domain within the window, or its image."""
     canvas = Canvas(geometry, space, ax)
@@ -34,7 +34,7 @@ def domain(
 
 @side_by_side
 def potential(
-    geometry: Geometry, *, window: Window = None, space: Space = "theta", ax: Any = None
+    geometry: Geometry, *, window: Window = None, space: PictureSpace = "theta", ax: Any = None
 ) -> Any:
     """Level sets of φ over θ, or of ψ over η or a ternary diagram."""
     canvas = Canvas(geometry, space, ax)
@@ -57,7 +57,7 @@ def grid(
     *,
     window: Window = None,
     lines: int = 9,
-    space: Space = "eta",
+    space: PictureSpace = "eta",
     ax: Any = None,
 ) -> Any:
     """A square grid within the window, and how T bends it."""
@@ -76,7 +76,7 @@ def ellipses(
     window: Window = None,
     count: int = 6,
     radius: float | None = None,
-    space: Space = "theta",
+    space: PictureSpace = "theta",
     ax: Any = None,
 ) -> Any:
     """Circles of one small radius in the metric, around the points of a grid."""

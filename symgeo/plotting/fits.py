@@ -13,7 +13,7 @@ from symgeo.analysis.frames import only_numbers, with_columns
 from symgeo.analysis.log_ratio import LogRatioPCA
 from symgeo.errors import InputError
 from symgeo.plotting import style
-from symgeo.plotting.canvas import Canvas, Space, side_by_side
+from symgeo.plotting.canvas import Canvas, PictureSpace, side_by_side
 from symgeo.plotting.constructions import draw_foliation
 
 _MOST_JOINS = 150
@@ -24,7 +24,7 @@ def fit(
     model: FlatEstimator,
     X: TableLike,
     *,
-    space: Space | None = None,
+    space: PictureSpace | None = None,
     leaves: int = 0,
     log_ratio: bool = False,
     ax: Any = None,

@@ -2,7 +2,7 @@
 
 from threadpoolctl import threadpool_info
 
-from symgeo.analysis.threads import one_blas_thread
+from symgeo.analysis.blas import one_blas_thread
 
 
 def test_fits_that_overlap_leave_blas_as_it_was():

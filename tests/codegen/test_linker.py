@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 import symgeo as sg
 from symgeo.codegen import linker
 from symgeo.codegen.reach import Reach
-from symgeo.codegen.sources import LinkError, Source
+from symgeo.codegen.sources import LinkError, ParsedModule
 from symgeo.runtime import api
 from tests import catalogue_files
 from tests.codegen.test_modules import output, start
@@ -175,7 +175,7 @@ def test_a_wrong_request_is_refused(names, message):
 )
 def test_a_name_that_cannot_be_resolved_stops_the_linker(text, message):
     def link():
-        source = Source("made up", f'"""Text."""\n{text}')
+        source = ParsedModule("made up", f'"""Text."""\n{text}')
         Reach(source, [source.resolve("f")])
 
     with pytest.raises(LinkError, match=message):

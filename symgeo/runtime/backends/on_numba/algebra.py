@@ -13,7 +13,7 @@ OVERRUN = 3  # `multiply` works in fours, and so may write this many lane values
 _CACHED_COLUMNS = 128  # So many lane values stay in the nearest cache.
 
 
-class Layout(NamedTuple):
+class LaneLayout(NamedTuple):
     """What the searches need to know of a potential's `local` formula."""
 
     dimension: int  # Loops over a known number of coordinates are unrolled. It is 0 for any number.
@@ -46,7 +46,7 @@ class Workspace(NamedTuple):
 
 
 @inlined
-def divide_memory(work: Array, d: int, k: int, layout: Layout) -> Workspace:
+def divide_memory(work: Array, d: int, k: int, layout: LaneLayout) -> Workspace:
     target, m, slots = as_tile(work), layout.rank, layout.scratch
     weights = skip(target, (3 + m) * d)
     current = skip(weights, m + m * m + slots * d)
@@ -67,7 +67,7 @@ def divide_memory(work: Array, d: int, k: int, layout: Layout) -> Workspace:
     )
 
 
-def room_for_search(d: int, k: int, layout: Layout, on_flat: bool) -> int:
+def room_for_search(d: int, k: int, layout: LaneLayout, on_flat: bool) -> int:
     """The lane values that `divide_memory` lays out, and enough more for a step."""
     m, slots = layout.rank, layout.scratch
     step = 2 * (k + m + 2) ** 2 + 2 * LANES if on_flat else d + 4 * (m + 1) ** 2

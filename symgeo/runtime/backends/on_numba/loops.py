@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symgeo.runtime.backends.on_numba.algebra import OVERRUN, Layout, room_for_search
+from symgeo.runtime.backends.on_numba.algebra import OVERRUN, LaneLayout, room_for_search
 from symgeo.runtime.backends.on_numba.lanes import LANES
 from symgeo.runtime.backends.on_numba.machine_code import CAN_COMPILE
 from symgeo.runtime.backends.on_numba.pairs import all_pairs_on_lanes, room_for_pairs
@@ -58,7 +58,7 @@ class NumbaBackend(NumpyBackend):
 class LaneLoops:
     """The `FusedLoops` of one side, given its compiled searches."""
 
-    def __init__(self, side: Side, layout: Layout, on_flat: Any, in_space: Any) -> None:
+    def __init__(self, side: Side, layout: LaneLayout, on_flat: Any, in_space: Any) -> None:
         self._side, self._layout = side, layout
         self._on_flat, self._in_space = on_flat, in_space
         self._table = _parameter_table(side.parameters, side.size)
@@ -134,7 +134,7 @@ class LaneLoops:
         return Found(*(array[:count] for array in found))
 
 
-def lane_loops(layout: Layout, on_flat: Any, in_space: Any = None) -> Any:
+def lane_loops(layout: LaneLayout, on_flat: Any, in_space: Any = None) -> Any:
     """What `Kernels.fused_loops` holds."""
     return (lambda side: LaneLoops(side, layout, on_flat, in_space)) if CAN_COMPILE else None
 

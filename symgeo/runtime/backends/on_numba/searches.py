@@ -8,7 +8,7 @@ from typing import Any
 
 from symgeo.runtime.backends.on_numba.algebra import (
     FlatTables,
-    Layout,
+    LaneLayout,
     divide_memory,
     dot_tiles,
     multiply,
@@ -43,7 +43,13 @@ from symgeo.runtime.solvers.newton import (
 
 @inlined
 def search_flat_on_lanes(
-    local: Any, layout: Layout, rows: Any, where_to: Any, problem: Any, results: Any, work: Array
+    local: Any,
+    layout: LaneLayout,
+    rows: Any,
+    where_to: Any,
+    problem: Any,
+    results: Any,
+    work: Array,
 ) -> None:
     """Project rows on a flat. If `sums` is not empty, add to it what a step of the flat needs."""
     (targets, warm_starts), (tables, weights, sums) = rows, where_to
@@ -94,7 +100,7 @@ def search_flat_on_lanes(
 
 @inlined
 def search_inverse_on_lanes(
-    local: Any, layout: Layout, rows: Any, model: Array, problem: Any, results: Any, work: Array
+    local: Any, layout: LaneLayout, rows: Any, model: Array, problem: Any, results: Any, work: Array
 ) -> None:
     """Invert the map. The rows of `model` are the fields of a `MapModel`."""
     (targets,), (parameters, alpha, limits) = rows, problem

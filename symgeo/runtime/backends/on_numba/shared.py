@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from symgeo.runtime.backends.on_numba import functions  # noqa: F401 - defines `log` and `power`
+from symgeo.runtime.backends.on_numba import transcendental  # noqa: F401 - defines `log` and `power`
 from symgeo.runtime.backends.on_numba.machine_code import inlined
 from symgeo.runtime.core.linear import positive_pivot
 from symgeo.runtime.core.special import (

@@ -9,9 +9,9 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic
 
-from symgeo.runtime.backends.on_numba.functions import log_of_parts, split_exponent
 from symgeo.runtime.backends.on_numba.lanes import DOUBLES, INTEGERS, LANES_TYPE, spread
 from symgeo.runtime.backends.on_numba.machine_code import inlined
+from symgeo.runtime.backends.on_numba.transcendental import log_of_parts, split_exponent
 
 _partial_product = types.UniTuple(LANES_TYPE, 3)
 _LEAST_NORMAL, _ONE, _NOT_FINITE = 1 << 52, 1023 << 52, 2047 << 52
