@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from symgeo.cli.symbolic import Alpha, Coords, Domain, Parameters, read_geometry
+from symgeo.cli.symbolic import Alpha, Coords, DomainOption, Parameters, read_geometry
 from symgeo.errors import DataError
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def pca(
     geometry: Annotated[str, typer.Option(help="A catalogue name, or a formula.")] = "dirichlet",
     coords: Coords = None,
     alpha: Alpha = None,
-    domain: Domain = None,
+    domain: DomainOption = None,
     parameter: Parameters = None,
     columns: UsedColumns = None,
     exclude: Exclude = None,
