@@ -3,7 +3,8 @@ import tempfile
 
 import pytest
 
-os.environ.update(MPLBACKEND="Agg", JAX_ENABLE_X64="1")
+# The tests' arrays are small, so JAX would spend far longer optimising code than running it.
+os.environ.update(MPLBACKEND="Agg", JAX_ENABLE_X64="1", JAX_DISABLE_MOST_OPTIMIZATIONS="1")
 
 
 def pytest_configure(config):
