@@ -18,10 +18,7 @@ MIT licence. Copyright (c) 2027 The symgeo authors.
 
 from __future__ import annotations
 
-import decimal
 from collections.abc import Callable, Iterable
-from decimal import Decimal
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,15 +91,10 @@ def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     exp_difference_2 = np.exp(product_times_gap - p - terms)
     exp_remainder_value = exp_remainder(product_times_gap, inverse * chosen, exp_difference)
     exp_remainder_value_2 = exp_remainder(product_times_gap - gap, product, exp_difference_2)
-    log_remainder_value = np.log1p(exp_remainder_value + exp_remainder_value_2)
-    sum_remainder = log_remainder_value.sum(axis=0)
+    sum_remainder = np.log1p(exp_remainder_value + exp_remainder_value_2).sum(axis=0)
     chosen_3 = np.where(sum_remainder < 0.0, 0.0, sum_remainder)
     result = np.where(every(abs(p) < INF) & every(abs(q) < INF), chosen_3, NAN)
-    sum_size = abs(log_remainder_value).sum(axis=0)
-    return result, sum_size
-
-def primal_in_decimals(point: Array, parameters: Any) -> Decimal:
-    return Decimal(-1) * sum(decimal_log(Decimal(1) + np.exp(Decimal(-1) * point)))
+    return result, result
 
 def settings(size: int, /) -> tuple[Any, Arrays]:
     return np.float64(0.0), ()  # α, and no parameters
@@ -173,7 +165,7 @@ def if_certain(value: Array, magnitude: Array, inside: Array) -> Array:
 def exp_remainder(x: Array, start: Array, end: Array) -> Array:
     """start·(exp(x) − 1 − x), given end = start·exp(x) for when x is not small."""
     series = 0.0 * x
-    for k in range(13, 1, -1):
+    for k in range(13, 1, -1):  # The first term left out is below ε for |x| < 1/4.
         series = (1.0 + series) * x * (1.0 / k)
     return where(abs(x) < 0.25, start * x * series, end - start * (1.0 + x))
 
@@ -207,33 +199,6 @@ def divergence_in_floats(side: Side, p: Array, q: Array, least_share: float) -> 
         return (where(result < least_share * magnitude, NAN, result),)
     result = side.divergence(p, q)
     return side.backend.where_needed(result != result, close, (p, q), (result,))[0]
-
-decimals, decimal_log = np.frompyfunc(Decimal, 1, 1), np.frompyfunc(Decimal.ln, 1, 1)
-
-def with_decimals(phi: Callable[..., Decimal], side: Side, p: Array, q: Array) -> Array | None:
-    """Pairs for which floats lose half of their digits are computed again. None while tracing."""
-    result = side.backend.staged(divergence_in_floats)(side, p, q, epsilon(p) ** 0.5)
-    if side.backend.is_tracing(result):
-        return None
-    if np.isnan(result.min(initial=0.0)):
-        result, lost = np.array(result), np.flatnonzero(np.isnan(result))
-        for row in lost[np.asarray(side.map(p[lost])[1] & side.map(q[lost])[1])]:
-            result[row] = _in_many_digits(phi, side, p[row], q[row])
-    return side.backend.xp.asarray(result)
-
-def _in_many_digits(phi: Callable[..., Decimal], side: Side, p: Array, q: Array) -> float:
-    """The definition, with a difference quotient, until two precisions agree."""
-    given = [decimals(np.asarray(x, float).squeeze()) for x in side.parameters]
-    (p, q), alpha, result = decimals(np.array([p, q], float)), Decimal(float(side.alpha)), NAN
-    for digits in 80, 160, 320, 640, 1280, 2560:  # The last spans the range of floats four times.
-        with decimal.localcontext(decimal.Context(digits, Emax=decimal.MAX_EMAX, traps=[])):
-            start, step = phi(q, given), Decimal(10) ** (-digits // 2)
-            tangent = (phi(q + step * (p - q), given) - start) / step
-            tangent = (1 + alpha * tangent).ln() / alpha if alpha else tangent
-            previous, result = result, float(tangent - (phi(p, given) - start))
-        if result == previous != 0.0:
-            break
-    return result
 
 class SymgeoError(Exception):
     """Base of every error that symgeo raises."""
@@ -369,6 +334,5 @@ FORMULAS = Formulas(
         map=primal_map,
         divergence=primal_divergence,
         close_divergence=primal_close_divergence,
-        in_decimals=partial(with_decimals, primal_in_decimals),
     ),
 )

@@ -130,7 +130,7 @@ def if_certain(value: Array, magnitude: Array, inside: Array) -> Array:
 def exp_remainder(x: Array, start: Array, end: Array) -> Array:
     """start·(exp(x) − 1 − x), given end = start·exp(x) for when x is not small."""
     series = 0.0 * x
-    for k in range(13, 1, -1):
+    for k in range(13, 1, -1):  # The first term left out is below ε for |x| < 1/4.
         series = (1.0 + series) * x * (1.0 / k)
     return where(abs(x) < 0.25, start * x * series, end - start * (1.0 + x))
 

@@ -157,7 +157,7 @@ def steadier(a: Array, b: Array, c: Array, d: Array) -> Array:
 def log_remainder(x: Array, logarithm: Array) -> Array:
     """log(1 + x) − x, given log(1 + x) for when x is not small."""
     z, series = x / (2.0 + x), 0.0 * x  # log(1 + x) = 2 atanh(z)
-    for k in range(21, 1, -2):
+    for k in range(21, 1, -2):  # The first term left out is below ε for |x| < 1/4.
         series = series * (z * z) + 2.0 / k
     return where(abs(x) < 0.25, z * (series * z * z - x), logarithm - x)
 

@@ -11,6 +11,9 @@ from symgeo.symbolic.algebra.vectors import Total
 from symgeo.symbolic.geometry.potential import Potential
 
 _AFFINE, _CONVEX, _CONCAVE = 0, 1, -1
+_LEAST_BEND = sp.Rational(
+    1, 1000
+)  # The remainder of x^p cancels to the share |p − 1| of its terms.
 
 
 def may_cancel(potential: Potential) -> bool:
@@ -53,10 +56,26 @@ class _Curvature:
         if weight != 1:
             inner, sign = self.of(rest), {POSITIVE: 1, NEGATIVE: -1}.get(self._domain.sign(weight))
             return inner and sign and inner * sign
+        if isinstance(expr, sp.log) and self._is_sum_of_exponentials(expr.args[0]):
+            return _CONVEX
         if isinstance(expr, sp.log):
             return _CONCAVE if self.of(expr.args[0]) in (_AFFINE, _CONCAVE) else None
         if isinstance(expr, sp.exp):
             return _CONVEX if self.of(expr.args[0]) in (_AFFINE, _CONVEX) else None
-        if expr.is_Pow and expr.exp == 2 and self.of(expr.base) == _AFFINE:
-            return _CONVEX
+        if expr.is_Pow and expr.exp.is_Rational and self.of(expr.base) == _AFFINE:
+            if expr.exp == 2:
+                return _CONVEX
+            if self._domain.is_positive(expr.base) and abs(expr.exp - 1) >= _LEAST_BEND:
+                return _CONCAVE if 0 < expr.exp < 1 else _CONVEX
         return None
+
+    def _is_sum_of_exponentials(self, expr: sp.Expr) -> bool:
+        """Of affine functions, with positive weights. Its logarithm has a rule of its own."""
+        if not self._space.involves(expr):
+            return self._domain.is_positive(expr)
+        weight, rest = self._space.split_off_constant(expr)
+        if not self._domain.is_positive(weight):
+            return False
+        if rest.is_Add or isinstance(rest, Total):
+            return all(map(self._is_sum_of_exponentials, rest.args))
+        return isinstance(rest, sp.exp) and self.of(rest.args[0]) == _AFFINE

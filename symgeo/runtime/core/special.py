@@ -44,7 +44,7 @@ def steadier(a: Array, b: Array, c: Array, d: Array) -> Array:
 def log_remainder(x: Array, logarithm: Array) -> Array:
     """log(1 + x) − x, given log(1 + x) for when x is not small."""
     z, series = x / (2.0 + x), 0.0 * x  # log(1 + x) = 2 atanh(z)
-    for k in range(21, 1, -2):
+    for k in range(21, 1, -2):  # The first term left out is below ε for |x| < 1/4.
         series = series * (z * z) + 2.0 / k
     return where(abs(x) < 0.25, z * (series * z * z - x), logarithm - x)
 
@@ -52,16 +52,21 @@ def log_remainder(x: Array, logarithm: Array) -> Array:
 def exp_remainder(x: Array, start: Array, end: Array) -> Array:
     """start·(exp(x) − 1 − x), given end = start·exp(x) for when x is not small."""
     series = 0.0 * x
-    for k in range(13, 1, -1):
+    for k in range(13, 1, -1):  # The first term left out is below ε for |x| < 1/4.
         series = (1.0 + series) * x * (1.0 / k)
     return where(abs(x) < 0.25, start * x * series, end - start * (1.0 + x))
+
+
+# A special function is within this many roundings of its size, plus the second number for the terms
+# that cancel inside `loggamma`.
+_FUNCTION_ROUNDINGS, _INNER_TERMS = 64.0, 30.0
 
 
 def either_remainder(quadrature: Array, end: Array, start: Array, linear: Array) -> Array:
     """end − start − linear, or its value by quadrature where that cancels."""
     direct = end - start - linear
     terms = abs(end) + abs(start) + abs(linear) + abs(quadrature)
-    near = abs(direct - quadrature) <= 64.0 * epsilon(terms) * (terms + 30.0)
+    near = abs(direct - quadrature) <= _FUNCTION_ROUNDINGS * epsilon(terms) * (terms + _INNER_TERMS)
     return where(near, quadrature, direct)
 
 
@@ -69,7 +74,7 @@ def remainder_size(quadrature: Array, one_node: Array, end: Array, start: Array)
     """The error of `either_remainder`, in roundings. A quadrature's is the cube of one node's."""
     share = abs(quadrature - one_node) / abs(quadrature)
     by_quadrature = abs(quadrature) * (1.0 + share * share * share / epsilon(share))
-    tolerated = 64.0 * (abs(end) + abs(start) + 30.0)
+    tolerated = _FUNCTION_ROUNDINGS * (abs(end) + abs(start) + _INNER_TERMS)
     return where(quadrature == 0.0, 0.0, minimum(tolerated, by_quadrature))
 
 
