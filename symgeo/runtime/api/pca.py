@@ -201,9 +201,9 @@ def _improve(
     loss = SubspaceLoss(side, rows, totals, frame)
     descent = Descent(loss, loss.start)
     descent.run(*settings)
-    if descent.level is None:
+    if descent.current is None:
         raise ConvergenceError("no flat was found at a finite divergence from all the rows")
-    resolved = descent.level.noise <= RESOLVED * totals.unit * totals.weight
+    resolved = descent.current.noise <= RESOLVED * totals.unit * totals.weight
     return loss.frame, loss.regauge(), descent.history, descent.converged, resolved
 
 

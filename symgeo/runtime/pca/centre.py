@@ -5,7 +5,7 @@ import numpy as np
 from symgeo.errors import ConvergenceError
 from symgeo.runtime.core.arrays import HOST_EPSILON, Array
 from symgeo.runtime.core.side import Side
-from symgeo.runtime.pca.descent import Descent, Level
+from symgeo.runtime.pca.descent import Descent, Evaluation
 from symgeo.runtime.pca.rows import Rows, add_up, run_task
 
 
@@ -13,7 +13,7 @@ def centre_of_rows(side: Side, rows: Rows, weight: float, conjugates: float, mea
     """At the minimum, η is the mean of the rows with weights 1/Π."""
     means = {}
 
-    def evaluate(point: Array, _: float = 0.0) -> Level | None:
+    def evaluate(point: Array, _: float = 0.0) -> Evaluation | None:
         near = side.local(point[:, None])
         if not np.isfinite(near.value[0]):
             return None
@@ -26,9 +26,11 @@ def centre_of_rows(side: Side, rows: Rows, weight: float, conjugates: float, mea
         def precondition(covector: Array) -> Array:
             return np.asarray(near.solve(covector[:, None]))[:, 0] / weight
 
-        return Level(point, value, noise, gradient, precondition) if np.isfinite(value) else None
+        return (
+            Evaluation(point, value, noise, gradient, precondition) if np.isfinite(value) else None
+        )
 
-    def from_mean(target: Array) -> Level | None:
+    def from_mean(target: Array) -> Evaluation | None:
         point, inside = side.other.map(target[None])
         return evaluate(np.asarray(point)[0]) if inside[0] else None
 
@@ -45,4 +47,4 @@ def centre_of_rows(side: Side, rows: Rows, weight: float, conjugates: float, mea
         level = following
     descent = Descent(evaluate, level.point)
     descent.run(1e-22, 200)
-    return (descent.level or level).point
+    return (descent.current or level).point

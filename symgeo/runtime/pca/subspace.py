@@ -11,7 +11,7 @@ import numpy as np
 
 from symgeo.runtime.core.arrays import HOST_EPSILON, INF, Array
 from symgeo.runtime.core.side import Side
-from symgeo.runtime.pca.descent import Level
+from symgeo.runtime.pca.descent import Evaluation
 from symgeo.runtime.pca.rows import Rows, add_up, run_task
 from symgeo.runtime.pca.tangent import Tangent, apex_of, reach_of
 from symgeo.runtime.pca.tasks import STIFF, SweepContext, SweepResult
@@ -61,7 +61,7 @@ class SubspaceLoss:
         """The map from the (1, u) that the blocks hold to those in `frame`."""
         return None if self._swept_gauge is None else self._swept_gauge @ np.linalg.inv(self._gauge)
 
-    def __call__(self, point: Array, gain: float) -> Level | None:
+    def __call__(self, point: Array, gain: float) -> Evaluation | None:
         side, w = self._side, self._gauge @ point[:, :1]
         if not w[0, 0] > 0.0:
             return None
@@ -116,7 +116,7 @@ class SubspaceLoss:
             local[:, 1:] -= moves * (1.0 - 1.0 / excess)
             return back @ local
 
-        return Level(point, loss, noise, gauge.T @ gradient, precondition, restrain)
+        return Evaluation(point, loss, noise, gauge.T @ gradient, precondition, restrain)
 
     def _recentred(self, frame: Array, tangent: Tangent, mean: Array) -> Array:
         """The change to an orthonormal frame amid the rows, whose mean (1, u) is given."""
