@@ -13,7 +13,7 @@ from symgeo.runtime.core.checks import listing, require_inside
 from symgeo.runtime.core.formulas import Formulas
 from symgeo.runtime.core.results import MISSES_DOMAIN, REMEDIES
 from symgeo.runtime.core.side import Side, bind_side
-from symgeo.runtime.pca.axes import canonical_frame, image_of_basis
+from symgeo.runtime.pca.axes import image_of_basis, principal_frame
 from symgeo.runtime.pca.centre import centre_of_rows
 from symgeo.runtime.pca.charts import chart_of
 from symgeo.runtime.pca.descent import Descent
@@ -47,7 +47,7 @@ class PCAFit(NamedTuple):
         loss: The weighted sum of `divergences`.
         converged: Whether the flat and every row converged, and float64 resolves the loss.
         scores: Shape (n, k). They agree with `coordinates` near the origin, but spread out
-            toward a wall. They are uncorrelated, in order of variance, and signed so that the
+            near the boundary. They are uncorrelated, in order of variance, and signed so that the
             longer tail is positive.
         divergences: Of each row from its projection, shape (n,).
         null_loss: The loss with no components.
@@ -146,7 +146,7 @@ def fit_pca(
                 callback,
             )
             coordinates, divergences, status, shares = locate_rows(side, rows, frame, regauge)
-            final, coordinates, scores = canonical_frame(side, frame, image, coordinates, shares)
+            final, coordinates, scores = principal_frame(side, frame, image, coordinates, shares)
             fit = PCAFit(
                 origin=final[0],
                 basis=final[1:],

@@ -25,8 +25,8 @@ from symgeo.runtime.pca.zeros import (
     ZeroScale,
     least_value,
     lifted_rows,
-    off_curved_walls,
     plan_lift,
+    with_curved_rows,
 )
 from symgeo.runtime.solvers.flat import divergence_and_status, search_past_boundary
 from symgeo.runtime.solvers.newton import Found, Tolerances, default_tolerances
@@ -136,7 +136,7 @@ def _lift_zeros(side: Side, block: Block, scale: tuple[Array, float]) -> tuple[f
     conjugate, _, place = map(np.asarray, data.extended(rows))
     if len(curved := np.flatnonzero(place == 0)) and "lift" in block:
         block.pop("targets", None)
-        block["lift"] = tuple(off_curved_walls(data, Lift(*block["lift"]), curved, sizes.mean))
+        block["lift"] = tuple(with_curved_rows(data, Lift(*block["lift"]), curved, sizes.mean))
         rows = _targets(side, block)
         conjugate = np.asarray(data.extended(rows).value)
     block["conjugates"] = weights @ conjugate

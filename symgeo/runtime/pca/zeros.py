@@ -5,7 +5,7 @@ is any cell at an end of its range, such as a 1 among binary outcomes. Divergenc
 from the rows as they were given.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from symgeo.runtime.core.side import Side
 # A zero becomes this share of the least value in the table, or of its column's mean if that is
 # less. That is far below what could have been recorded, yet keeps the flat within easy reach.
 _LIFT = 1e-3
-# A row on a curved wall has no cell to blame, and goes this share of the way to the mean.
+# On a curved boundary no one cell is at fault. A row goes this share of the way to the mean.
 _CURVED_LIFT = 1e-6
 # A sum of shares is 1 if it is within this for each term, which is a few roundings.
 _ROUNDING = 2e-15
@@ -33,20 +33,18 @@ class ZeroScale(NamedTuple):
     least: float
 
 
+class _Replacement(NamedTuple):
+    end: Array  # For each column, the value at one end of its range, or NaN if no cell has it.
+    lifted: Array  # The value that takes its place.
+
+
 class Lift(NamedTuple):
-    """How one block of rows is lifted.
+    """How one block of rows is lifted."""
 
-    Attributes:
-        moves: For each end of the range that is met, a pair with one entry for each column: the
-            value at that end, or NaN, and the value that takes its place.
-        of_shares: Whether the remainder 1 − Ση is one more column.
-        curved: The rows that this leaves on the boundary, and `inner`, a point to move them toward.
-    """
-
-    moves: list[tuple[Array, Array]]
-    of_shares: bool
-    curved: Any = ()
-    inner: Any = None
+    replacements: list[_Replacement]
+    of_shares: bool  # Whether the remainder 1 − Ση is one more column.
+    curved: Array | None = None  # The numbers of the rows that this leaves on the boundary,
+    interior: Array | None = None  # and a point to move them toward.
 
 
 def _place(data: Side, rows: Array) -> Array:
@@ -73,15 +71,15 @@ def least_value(data: Side, rows: Array) -> float:
 
 
 def _ends_of_range(data: Side, extremes: Array, most_extreme: int) -> Array:
-    """Those of the columns' least, or greatest, values that lie on a wall. NaN for the others."""
+    """Those of the columns' least, or greatest, values that lie on the boundary; else NaN."""
     # A potential of a vector has one range for all columns, unless a parameter tells them apart.
     alike = data.formulas.dimension is None and not any(map(np.ndim, data.parameters))
     tried = np.array([most_extreme]) if alike else np.arange(data.size)
     probes = np.where(tried[:, None] == np.arange(data.size), extremes, np.asarray(data.anchor))
-    on_wall = _place(data, probes) == 0
+    on_boundary = _place(data, probes) == 0
     if alike:
-        on_wall = on_wall & (extremes == extremes[most_extreme])
-    return np.where(on_wall, extremes, NAN)
+        on_boundary = on_boundary & (extremes == extremes[most_extreme])
+    return np.where(on_boundary, extremes, NAN)
 
 
 def plan_lift(data: Side, rows: Array, scale: ZeroScale) -> Lift:
@@ -90,11 +88,11 @@ def plan_lift(data: Side, rows: Array, scale: ZeroScale) -> Lift:
     least = scale.least if scale.least < INF else 1.0
 
     def gaps(distances: Array) -> Array:
-        """A column that never leaves its wall has no mean to go by."""
+        """A column that never leaves the boundary has no mean to go by."""
         return _LIFT * np.where(distances > 0.0, np.minimum(distances, least), _LIFT * least)
 
     if of_shares:
-        moves = [(np.zeros(data.size + 1), gaps(_with_remainder(scale.mean)))]
+        replacements = [_Replacement(np.zeros(data.size + 1), gaps(_with_remainder(scale.mean)))]
     else:
         lows, highs = rows.min(axis=0), rows.max(axis=0)
         lower = _ends_of_range(data, lows, lows.argmin())
@@ -102,28 +100,28 @@ def plan_lift(data: Side, rows: Array, scale: ZeroScale) -> Lift:
         # A constant column's value is both its least and its greatest; the anchor tells which.
         anchor = np.asarray(data.anchor)
         ends = np.where(lower < anchor, lower, NAN), np.where(upper > anchor, upper, NAN)
-        moves = [
-            (end, end + inward * gaps(inward * (scale.mean - end)))
+        replacements = [
+            _Replacement(end, end + inward * gaps(inward * (scale.mean - end)))
             for end, inward in zip(ends, (1.0, -1.0))
             if not np.isnan(end).all()
         ]
-    return Lift(moves, of_shares)
+    return Lift(replacements, of_shares)
 
 
-def off_curved_walls(data: Side, lift: Lift, curved: Array, mean: Array) -> Lift:
+def with_curved_rows(data: Side, lift: Lift, curved: Array, mean: Array) -> Lift:
     """Add to a lift the rows that it left on the boundary."""
-    inner = mean if _place(data, mean[None])[0] > 0 else np.asarray(data.anchor)
-    return lift._replace(curved=curved, inner=inner)
+    interior = mean if _place(data, mean[None])[0] > 0 else np.asarray(data.anchor)
+    return lift._replace(curved=curved, interior=interior)
 
 
 def lifted_rows(rows: Array, lift: Lift) -> Array:
     """A copy of the rows that lies inside the domain."""
     cells = _with_remainder(rows) if lift.of_shares else rows
-    for end, replacement in lift.moves:
-        cells = np.where(cells == end, replacement, cells)
+    for end, lifted in lift.replacements:
+        cells = np.where(cells == end, lifted, cells)
     if lift.of_shares:
         cells = cells[:, :-1] / cells.sum(axis=1, keepdims=True)
-    if len(lift.curved):
+    if lift.curved is not None:
         cells = cells.copy()
-        cells[lift.curved] += _CURVED_LIFT * (lift.inner - cells[lift.curved])
+        cells[lift.curved] += _CURVED_LIFT * (lift.interior - cells[lift.curved])
     return cells
