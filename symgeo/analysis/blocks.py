@@ -13,6 +13,9 @@ from scipy import sparse
 
 from symgeo.codegen.targets import BackendName
 from symgeo.geometry import Geometry
+from symgeo.runtime.core.side import Side
+from symgeo.runtime.pca.block import Block
+from symgeo.runtime.pca.rows import Rows, RowSource
 
 if TYPE_CHECKING:
     import dask.array
@@ -101,20 +104,11 @@ def row_source(
     observations: Observations,
     convert: Convert,
     size: int,
-) -> Any:
+) -> RowSource:
     """The rows of a table, as a generated module's `fit_pca` takes them."""
-    reader = _RowReader(geometry, backend, convert)
     if is_dask(observations.table):
-        return _DaskRows(reader, observations, size)
+        return _DaskRows(observations, convert, size)
     return geometry.compile(backend).Rows(observations.table, observations.weights, convert)
-
-
-class _RowReader(NamedTuple):
-    """What a worker needs to make the module's `Rows` of a chunk."""
-
-    geometry: Geometry
-    backend: BackendName
-    convert: Convert
 
 
 class _Chunk(NamedTuple):
@@ -124,27 +118,41 @@ class _Chunk(NamedTuple):
     rows: slice
 
 
-class _DaskRows:
-    """Runs each step of a fit on the workers that hold the chunks, and leaves its state there."""
+class _ChunkState(NamedTuple):
+    """What stays with a chunk. Its weights travel once, and are then part of its blocks."""
 
-    def __init__(self, reader: _RowReader, observations: Observations, size: int) -> None:
+    weights: Array | None = None
+    blocks: list[Block] | None = None
+
+
+class _TaskCall(NamedTuple):
+    """Dask would take a plain tuple that starts with a function for a task of its own."""
+
+    task: Callable[..., Any]
+    side: Side
+    arguments: tuple[Any, ...]
+
+
+class _DaskRows:
+    """A `RowSource` that runs tasks on the workers that hold the chunks, and keeps blocks there."""
+
+    def __init__(self, observations: Observations, convert: Convert, size: int) -> None:
         import dask
 
-        self.shape = observations.table.shape[0], size
+        self.shape: tuple[int, int] = observations.table.shape[0], size
         self._chunks, weights = _chunks(observations.table), observations.weights
-        # A chunk's weights travel once. After the first step they are part of its state.
-        held = [(None if weights is None else weights[c.rows], None) for c in self._chunks]
-        self._reader, *self._states = dask.persist(
-            *(dask.delayed(value, traverse=False) for value in [reader, *held])
+        states = [_ChunkState(None if weights is None else weights[c.rows]) for c in self._chunks]
+        self._convert, *self._states = dask.persist(
+            *(dask.delayed(value, traverse=False) for value in [convert, *states])
         )
 
-    def run(self, *task: Any) -> list[Any]:
+    def run(self, task: Callable[..., T], side: Side, *arguments: Any) -> list[T]:
         import dask
 
-        packed = dask.delayed(task, traverse=False)
+        call = dask.delayed(_TaskCall(task, side, arguments), traverse=False)
         run_on_chunk = dask.delayed(_run_on_chunk, nout=2)
         steps = [
-            run_on_chunk(self._reader, chunk.cells, chunk.rows.start, state, packed)
+            run_on_chunk(self._convert, chunk.cells, chunk.rows.start, state, call)
             for chunk, state in zip(self._chunks, self._states)
         ]
         self._states, results = dask.persist(
@@ -154,13 +162,11 @@ class _DaskRows:
 
 
 def _run_on_chunk(
-    reader: _RowReader, cells: CheckedTable, first: int, held: Any, task: tuple[Any, ...]
-) -> tuple[Any, list[Any]]:
-    weights, state = held
-    module = reader.geometry.compile(reader.backend)
-    rows = module.Rows(cells, weights, reader.convert, first, state)
-    results = rows.run(*task)
-    return (None, rows.state), results
+    convert: Convert, cells: CheckedTable, first: int, state: _ChunkState, call: _TaskCall
+) -> tuple[_ChunkState, list[Any]]:
+    rows = Rows(cells, state.weights, convert, first, state.blocks)
+    results = rows.run(call.task, call.side, *call.arguments)
+    return _ChunkState(blocks=rows.state), results
 
 
 def _chunks(table: DaskArray) -> list[_Chunk]:

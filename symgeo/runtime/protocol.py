@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from symgeo.runtime import api
 from symgeo.runtime.core.arrays import Array
+from symgeo.runtime.pca.rows import RowSource
 
 
 class GeometryModule(Protocol):
@@ -231,7 +232,7 @@ class GeometryModule(Protocol):
 
     def fit_pca(
         self,
-        eta: ArrayLike | api.Rows,
+        eta: ArrayLike | RowSource,
         n_components: int,
         *,
         subspace: str = "primal",
@@ -247,7 +248,7 @@ class GeometryModule(Protocol):
         """Fit a flat of dimension `n_components` to rows of η."""
 
     def pca_scores(
-        self, eta: ArrayLike | api.Rows, fit: Any, **parameters: Any
+        self, eta: ArrayLike | RowSource, fit: Any, **parameters: Any
     ) -> tuple[Array, Array]:
         """The scores (n, k) and divergences (n,) of rows of η."""
 

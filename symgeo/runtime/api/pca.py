@@ -17,7 +17,8 @@ from symgeo.runtime.pca.axes import image_of_basis, principal_frame
 from symgeo.runtime.pca.centre import centre_of_rows
 from symgeo.runtime.pca.charts import chart_of
 from symgeo.runtime.pca.descent import Descent
-from symgeo.runtime.pca.rows import Rows, add_up, locate_rows, run_task
+from symgeo.runtime.pca.locate import locate_rows
+from symgeo.runtime.pca.rows import RowSource
 from symgeo.runtime.pca.starts import (
     Race,
     best_start,
@@ -27,8 +28,8 @@ from symgeo.runtime.pca.starts import (
     starting_frames,
 )
 from symgeo.runtime.pca.subspace import SubspaceLoss, Totals
-from symgeo.runtime.pca.survey import as_table, survey_rows
-from symgeo.runtime.pca.tasks import RESOLVED
+from symgeo.runtime.pca.survey import as_table, lift_zeros, survey_rows
+from symgeo.runtime.pca.sweep import RESOLVED
 from symgeo.runtime.pca.zeros import ZeroScale
 
 _MAX_ITER = 2000
@@ -75,7 +76,7 @@ class PCAFit(NamedTuple):
 
 def fit_pca(
     formulas: Formulas,
-    eta: ArrayLike | Rows,
+    eta: ArrayLike | RowSource,
     n_components: int,
     *,
     subspace: str = "primal",
@@ -116,7 +117,7 @@ def fit_pca(
         weight, conjugates, total = survey.weight, survey.conjugates, survey.total
         zeros = ZeroScale(total / weight, survey.least)
         if survey.on_boundary:
-            conjugates, total = add_up(run_task(rows, "lift_zeros", side, tuple(zeros)))
+            conjugates, total = lift_zeros(side, rows, zeros)
         centre = centre_of_rows(side, rows, weight, conjugates, total / weight)
         image = np.asarray(side.image(centre[None]))[0]
         frame, steps = centre[None], 0
@@ -190,7 +191,7 @@ def _weighted(divergences: Array, weights: Array) -> float:
 
 
 def _improve(
-    side: Side, rows: Rows, totals: Totals, frame: Array, *settings: Any
+    side: Side, rows: RowSource, totals: Totals, frame: Array, *settings: Any
 ) -> tuple[Array, Array | None, list[float], bool, bool]:
     """Descend on all the rows. Return the frame, the map to its coordinates, and the history.
 
@@ -208,7 +209,7 @@ def _improve(
 
 
 def pca_scores(
-    formulas: Formulas, eta: ArrayLike | Rows, fit: Any, **parameters: Any
+    formulas: Formulas, eta: ArrayLike | RowSource, fit: Any, **parameters: Any
 ) -> tuple[Array, Array]:
     """The scores (n, k) and divergences (n,) of rows of η.
 
@@ -220,7 +221,7 @@ def pca_scores(
         if rows.shape[1] != side.size:
             raise DomainError(f"eta must have {side.size} columns, not {rows.shape[1]}")
         if survey_rows(side, rows).on_boundary:
-            run_task(rows, "lift_zeros", side, tuple(fit.zeros))
+            lift_zeros(side, rows, ZeroScale(*fit.zeros))
         coordinates, divergences, status, _ = locate_rows(side, rows, frame, None)
         # A row whose best fit is at the edge of the domain is scored by the nearest point found.
         if len(missed := np.flatnonzero(status == MISSES_DOMAIN)):

@@ -13,7 +13,8 @@ from symgeo.runtime.core.arrays import Array
 from symgeo.runtime.core.local import push_forward
 from symgeo.runtime.core.side import Side
 from symgeo.runtime.pca.charts import chart_of
-from symgeo.runtime.pca.rows import Rows, locate_rows
+from symgeo.runtime.pca.locate import locate_rows
+from symgeo.runtime.pca.rows import Rows
 from symgeo.runtime.pca.tangent import Tangent
 
 _LEAST_SKEWNESS = 1e-6  # Rounding could flip a smaller one, so the largest entry gives the sign.
@@ -35,7 +36,7 @@ def principal_frame(
     side: Side, frame: Array, image: Array, coordinates: Array, weights: Array
 ) -> PrincipalFrame:
     """`image` is the centre as a row of data. `coordinates` is written over."""
-    shift = locate_rows(side, Rows.of_targets(image[None], np.ones(1)), frame, None)[0][0]
+    shift = locate_rows(side, Rows.of_targets(image[None], np.ones(1)), frame).coordinates[0]
     origin = frame[0] + shift @ frame[1:]
     coordinates -= shift
     scores = chart_of(side, np.vstack([origin, frame[1:]])).scores(coordinates)

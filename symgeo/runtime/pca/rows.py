@@ -1,22 +1,36 @@
-"""Data in blocks of rows. A fit touches its data only by running tasks on them.
+"""Data in blocks of rows. A fit touches its data only by running tasks on the blocks.
 
-Anything with `shape` and `run` can stand in for `Rows`, and run the tasks elsewhere.
+Rows are projected independently, so all that a fit needs is a sum or a list over the blocks.
+Threads, memory maps and clusters therefore share one path.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from symgeo.runtime.core.arrays import Array
+from symgeo.runtime.core.backend import Item, Result
 from symgeo.runtime.core.side import Side
-from symgeo.runtime.pca.tasks import TASKS, Block
+from symgeo.runtime.pca.block import Block
 
-_KEPT_ENTRIES = 1 << 24
+_KEPT_ENTRIES = 1 << 24  # So many entries, 128 MB, are cached. The rest are read in each pass.
+# A block of 1 MB stays in the processor's cache, but needs enough rows to repay the cost of a task.
+_BLOCK_ENTRIES, _LEAST_BLOCK_ROWS = 1 << 17, 128
+
+
+class RowSource(Protocol):
+    """A table on whose blocks tasks can be run, here or on other machines."""
+
+    shape: tuple[int, int]
+
+    def run(self, task: Callable[..., Result], side: Side, *arguments: Any) -> list[Result]:
+        """`task(side, block, *arguments)` for each block, in order. Blocks keep their changes."""
 
 
 class Rows:
@@ -40,17 +54,13 @@ class Rows:
     ) -> None:
         self._data, self._convert, self._first = data, convert, first
         count, width = data.shape
-        self.shape = count, self._read(0, 1).shape[1]
-        pieces = -(-count // max((1 << 17) // width, 128))
-        edges = np.linspace(0, count, pieces + (pieces > 1) * (pieces % 2) + 1).astype(int).tolist()
+        self.shape: tuple[int, int] = count, self._read(0, 1).shape[1]
+        pieces = -(-count // max(_BLOCK_ENTRIES // width, _LEAST_BLOCK_ROWS))
+        pieces += (pieces > 1) * (pieces % 2)  # An even number keeps two threads equally busy.
         weights = np.broadcast_to(1.0, count) if weights is None else weights
-        self._spans = list(pairwise(edges))
-        self.state = [dict(block) for block in state or ()] or [
-            {
-                "weights": weights[start:stop],
-                "first": first + start,
-                "keep": (first + stop) * width <= _KEPT_ENTRIES,
-            }
+        self._spans = list(pairwise(np.linspace(0, count, pieces + 1).astype(int).tolist()))
+        self.state = [copy(block) for block in state or ()] or [
+            Block(weights[start:stop], first + start, (first + stop) * width <= _KEPT_ENTRIES)
             for start, stop in self._spans
         ]
 
@@ -59,20 +69,20 @@ class Rows:
         """Rows that a task has already converted."""
         rows = cls(targets, weights)
         for block in rows.state:
-            block["converted"] = True
+            block.is_converted = True
         return rows
 
-    def run(self, name: str, side: Side, *arguments: Any) -> list[Any]:
+    def run(self, task: Callable[..., Result], side: Side, *arguments: Any) -> list[Result]:
         """Run one step of a fit on each block, and return the results in order."""
 
-        def run_on(index: int) -> Any:
+        def run_on(index: int) -> Result:
             block = self.state[index]
-            block["read"] = partial(self._read, *self._spans[index])
+            block.read = partial(self._read, *self._spans[index])
             try:
                 with side.backend.on_host():
-                    return TASKS[name](side, block, *arguments)
+                    return task(side, block, *arguments)
             finally:
-                del block["read"]
+                del block.read
 
         return side.backend.each(run_on, range(len(self.state)))
 
@@ -81,13 +91,7 @@ class Rows:
         return self._convert(rows, self._first + start) if self._convert else rows
 
 
-def run_task(rows: Rows, name: str, side: Side, *arguments: Any) -> list[Any]:
-    return rows.run(name, side, *arguments)
-
-
-def add_up(results: list[Any]) -> list[Any]:
-    return [sum(parts) for parts in zip(*results)]
-
-
-def locate_rows(side: Side, rows: Rows, frame: Array, regauge: Array | None) -> list[Array]:
-    return list(map(np.concatenate, zip(*run_task(rows, "locate", side, frame, regauge))))
+def merged(records: list[Item], merge: Callable[[Any], Any]) -> Item:
+    """One named tuple from those of the blocks, with each field merged by `sum` or the like."""
+    tuples: list[Any] = records
+    return tuples[0]._make(map(merge, zip(*tuples)))

@@ -11,8 +11,10 @@ from symgeo.errors import TooFewRowsError
 from symgeo.runtime.core.arrays import Array
 from symgeo.runtime.core.divergences import divergence_of_rows
 from symgeo.runtime.core.side import Side
+from symgeo.runtime.pca.block import Block
 from symgeo.runtime.pca.descent import Descent
-from symgeo.runtime.pca.rows import Rows, locate_rows, run_task
+from symgeo.runtime.pca.locate import locate_rows
+from symgeo.runtime.pca.rows import Rows, RowSource
 from symgeo.runtime.pca.subspace import SubspaceLoss, Totals
 from symgeo.runtime.pca.tangent import Tangent
 
@@ -59,7 +61,7 @@ class _Starts(NamedTuple):
     has_outliers: bool
 
 
-def sample_rows(side: Side, rows: Rows, k: int, remoteness: Array, weights: Array) -> _Sample:
+def sample_rows(side: Side, rows: RowSource, k: int, remoteness: Array, weights: Array) -> _Sample:
     """Rows in order of their divergence from the centre, evenly spaced in it if they are many.
 
     Neither the order of the table nor the choice of coordinates has a part in that.
@@ -73,10 +75,15 @@ def sample_rows(side: Side, rows: Rows, k: int, remoteness: Array, weights: Arra
         # The furthest row may be a gross one. It is added, and stands for itself alone.
         ranked = ranked[np.append((np.arange(size) + 0.5) * spacing, -1).astype(int)]
     by_number = np.argsort(ranked)
-    targets, shares = map(np.concatenate, zip(*run_task(rows, "sample", side, ranked[by_number])))
+    targets, shares = map(np.concatenate, zip(*rows.run(_pick_rows, side, ranked[by_number])))
     by_rank = np.argsort(by_number)
     shares[by_rank[-1]] /= spacing
     return _Sample(targets[by_rank], shares[by_rank], is_whole)
+
+
+def _pick_rows(side: Side, block: Block, chosen: Array) -> tuple[Array, Array]:
+    local = chosen[(chosen >= block.first) & (chosen < block.first + len(block.weights))]
+    return block.targets(side)[local - block.first], block.weights[local - block.first]
 
 
 def require_enough_rows(sample: _Sample, k: int, remoteness: Array) -> None:
@@ -131,7 +138,7 @@ def _through_gross_rows(
     guides = sample.targets[worst], np.where(is_gross[worst], sample.targets[worst], mean)
     if not (flats := [flat for rows in guides if (flat := _through(side, amid, rows)) is not None]):
         return None
-    divergences = locate_rows(side, Rows.of_targets(targets, weights), amid[None], None)[1]
+    divergences = locate_rows(side, Rows.of_targets(targets, weights), amid[None]).divergences
     offered = _frames(side, amid, _Sample(targets, weights, is_whole=False), k, seed)
     # Further starts differ only in their further directions, if they have any.
     frames = map(partial(grown_frame, side), cycle(flats), offered)

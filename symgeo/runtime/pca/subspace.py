@@ -12,9 +12,10 @@ import numpy as np
 from symgeo.runtime.core.arrays import HOST_EPSILON, INF, Array
 from symgeo.runtime.core.side import Side
 from symgeo.runtime.pca.descent import Evaluation
-from symgeo.runtime.pca.rows import Rows, add_up, run_task
+from symgeo.runtime.pca.rows import RowSource, merged
+from symgeo.runtime.pca.stiff import STIFF
+from symgeo.runtime.pca.sweep import SweepRequest, sweep_block
 from symgeo.runtime.pca.tangent import Tangent, apex_of, reach_of
-from symgeo.runtime.pca.tasks import STIFF, SweepContext, SweepResult
 from symgeo.runtime.solvers.newton import default_tolerances
 
 # Before any gain is known, a row is projected to this share of a typical divergence.
@@ -43,7 +44,7 @@ class SubspaceLoss:
         frame: The best flat so far, as an origin amid the fitted points and a basis.
     """
 
-    def __init__(self, side: Side, rows: Rows, totals: Totals, frame: Array) -> None:
+    def __init__(self, side: Side, rows: RowSource, totals: Totals, frame: Array) -> None:
         self._side, self._rows, self._totals = side, rows, totals
         apex, self._first = apex_of(side, frame[0]), np.eye(len(frame))[:, :1]
         self._radiates, self._apex = apex is not None, np.zeros(side.size) if apex is None else apex
@@ -83,10 +84,10 @@ class SubspaceLoss:
         back = np.linalg.inv(gauge)
         regauge = None if self._swept_gauge is None else self._swept_gauge @ back
         _, unit, has_outliers = self._totals
-        context = tuple(SweepContext(slope, tangent.scale**2, unit, has_outliers, self._improved))
-        sums = SweepResult(
-            *add_up(run_task(self._rows, "sweep", side, frame, regauge, context, limits))
+        request = SweepRequest(
+            frame, regauge, limits, slope, tangent.scale**2, unit, has_outliers, self._improved
         )
+        sums = merged(self._rows.run(sweep_block, side, request), sum)
         self._swept_gauge, loss, noise = gauge, float(sums.loss), float(sums.noise)
         gradient, packed, moments = sums.gradient, sums.curvature, sums.moments
         usable = not sums.missed and np.isfinite(loss + noise + packed.sum() + gradient.sum())

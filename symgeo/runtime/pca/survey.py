@@ -1,20 +1,40 @@
-"""Checking the rows of a fit. Errors name the row and, where it can be told, the column."""
+"""The first passes over a table: they check its rows, add them up, and lift their zeros."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from symgeo.errors import DomainError, RowOutsideDomainError
 from symgeo.runtime.core.arguments import as_points
-from symgeo.runtime.core.arrays import Array
+from symgeo.runtime.core.arrays import INF, Array
 from symgeo.runtime.core.checks import listing
 from symgeo.runtime.core.formulas import Formulas
 from symgeo.runtime.core.side import Side
-from symgeo.runtime.pca.rows import Rows, run_task
-from symgeo.runtime.pca.tasks import Survey
+from symgeo.runtime.pca.block import Block
+from symgeo.runtime.pca.rows import Rows, RowSource, merged
+from symgeo.runtime.pca.zeros import ZeroScale, least_value, plan_lift, with_curved_rows
+
+_PROBES_AT_ONCE = 256  # A probe for each column would make a d × d array.
 
 
-def as_table(formulas: Formulas, eta: Any, weights: Any) -> Rows:
+class Survey(NamedTuple):
+    """What a block or a table holds."""
+
+    outside: Array  # The numbers of the rows outside the domain,
+    example: Array | None  # and the first of them.
+    weight: float
+    conjugates: float  # Σ w ψ(y)
+    total: Array  # Σ w y
+    on_boundary: int  # The number of rows with zeros.
+    least: float  # The least size of a cell that is not zero.
+
+
+class LiftedSums(NamedTuple):
+    conjugates: float
+    total: Array
+
+
+def as_table(formulas: Formulas, eta: Any, weights: Any) -> RowSource:
     if hasattr(eta, "run"):
         return eta
     data = (
@@ -31,11 +51,11 @@ def as_table(formulas: Formulas, eta: Any, weights: Any) -> Rows:
     return Rows(data, weights)
 
 
-def survey_rows(side: Side, rows: Rows, with_least: bool = False) -> Survey:
-    """Survey all blocks."""
-    blocks = list(map(Survey._make, run_task(rows, "survey", side, with_least)))
+def survey_rows(side: Side, rows: RowSource, with_least: bool = False) -> Survey:
+    """Survey all blocks. An error names the row and, where it can be told, the column."""
+    blocks = rows.run(_survey_block, side, with_least)
     if len(failed := np.concatenate([block.outside for block in blocks])):
-        examples = (block.example[0] for block in blocks if block.example is not None)
+        examples = (block.example for block in blocks if block.example is not None)
         example = np.asarray(next(examples), dtype=float)
         column = _blame(side, example)
         shown = (
@@ -62,11 +82,47 @@ def _blame(side: Side, eta: Array) -> int | None:
     """The first column whose value is outside the domain even when the others are harmless."""
     data = side if side.is_dual else side.other
     harmless = np.asarray(data.anchor)
-    for start in range(0, side.size, 256):
-        alone = np.where(
-            np.eye(min(256, side.size - start), side.size, start, dtype=bool), eta, harmless
-        )
-        place = np.asarray(data.extended(alone).place)
-        if len(columns := np.flatnonzero(place < (side.is_dual))):
+    for start in range(0, side.size, _PROBES_AT_ONCE):
+        probed = np.eye(min(_PROBES_AT_ONCE, side.size - start), side.size, start, dtype=bool)
+        place = np.asarray(data.extended(np.where(probed, eta, harmless)).place)
+        # A flat in η needs the θ of each row, which a row on the boundary does not have.
+        if len(columns := np.flatnonzero(place <= 0 if side.is_dual else place < 0)):
             return start + int(columns[0])
     return None
+
+
+def _survey_block(side: Side, block: Block, with_least: bool) -> Survey:
+    rows, weights = block.observed(side), np.ascontiguousarray(block.weights)
+    conjugate, _, place = map(np.asarray, side.other.extended(rows))
+    block.conjugates = conjugates = weights @ conjugate
+    block.on_boundary = int(np.count_nonzero(place == 0))
+    outside = np.flatnonzero(place < 0)
+    counted = rows if weights.all() else rows[weights > 0]
+    return Survey(
+        outside=outside + block.first,
+        example=np.array(block.read()[outside[0]]) if len(outside) else None,
+        weight=weights.sum(),
+        conjugates=conjugates,
+        total=weights @ rows,
+        on_boundary=block.on_boundary,
+        least=least_value(side.other, counted) if with_least else INF,
+    )
+
+
+def lift_zeros(side: Side, rows: RowSource, scale: ZeroScale) -> LiftedSums:
+    """Lift the zeros of surveyed rows from now on. The sums of the `Survey` change with them."""
+    return merged(rows.run(_lift_block, side, scale), sum)
+
+
+def _lift_block(side: Side, block: Block, scale: ZeroScale) -> LiftedSums:
+    data = side.other
+    if block.on_boundary:
+        block.set_lift(plan_lift(data, block.observed(side), scale))
+    rows, weights = block.targets(side), np.ascontiguousarray(block.weights)
+    conjugate, _, place = map(np.asarray, data.extended(rows))
+    if len(curved := np.flatnonzero(place == 0)) and block.lift is not None:
+        block.set_lift(with_curved_rows(data, block.lift, curved, scale.mean))
+        rows = block.targets(side)
+        conjugate = np.asarray(data.extended(rows).value)
+    block.conjugates = conjugates = weights @ conjugate
+    return LiftedSums(conjugates, weights @ rows)
