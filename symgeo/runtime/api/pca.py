@@ -27,7 +27,7 @@ from symgeo.runtime.pca.starts import (
     sample_rows,
     starting_frames,
 )
-from symgeo.runtime.pca.subspace import SubspaceLoss, Totals
+from symgeo.runtime.pca.subspace import LossScale, SubspaceLoss
 from symgeo.runtime.pca.survey import as_table, lift_zeros, survey_rows
 from symgeo.runtime.pca.sweep import RESOLVED
 from symgeo.runtime.pca.zeros import ZeroScale
@@ -140,7 +140,7 @@ def fit_pca(
             frame, regauge, history, converged, resolved = _improve(
                 side,
                 rows,
-                Totals(weight, unit, has_outliers),
+                LossScale(weight, unit, has_outliers),
                 frame,
                 tol,
                 max_iter - steps,
@@ -191,7 +191,7 @@ def _weighted(divergences: Array, weights: Array) -> float:
 
 
 def _improve(
-    side: Side, rows: RowSource, totals: Totals, frame: Array, *settings: Any
+    side: Side, rows: RowSource, totals: LossScale, frame: Array, *settings: Any
 ) -> tuple[Array, Array | None, list[float], bool, bool]:
     """Descend on all the rows. Return the frame, the map to its coordinates, and the history.
 
@@ -205,7 +205,7 @@ def _improve(
     if descent.current is None:
         raise ConvergenceError("no flat was found at a finite divergence from all the rows")
     resolved = descent.current.noise <= RESOLVED * totals.unit * totals.weight
-    return loss.frame, loss.regauge(), descent.history, descent.converged, resolved
+    return loss.frame, loss.transition(), descent.history, descent.converged, resolved
 
 
 def pca_scores(

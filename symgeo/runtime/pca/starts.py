@@ -15,7 +15,7 @@ from symgeo.runtime.pca.block import Block
 from symgeo.runtime.pca.descent import Descent
 from symgeo.runtime.pca.locate import locate_rows
 from symgeo.runtime.pca.rows import Rows, RowSource
-from symgeo.runtime.pca.subspace import SubspaceLoss, Totals
+from symgeo.runtime.pca.subspace import LossScale, SubspaceLoss
 from symgeo.runtime.pca.tangent import Tangent
 
 _Racer = tuple[Descent, SubspaceLoss]
@@ -181,7 +181,7 @@ def best_start(side: Side, sample: _Sample, starts: _Starts, race: Race) -> tupl
     k = len(first) - 1
     if k == side.size or len(targets) <= k + 1 or (race.n_init == 1 and sample.is_whole):
         return first, 0
-    totals = Totals(weights.sum(), starts.unit, starts.has_outliers)
+    totals = LossScale(weights.sum(), starts.unit, starts.has_outliers)
 
     def enter(frame: Array) -> _Racer:
         loss = SubspaceLoss(side, Rows.of_targets(targets, weights), totals, frame)
@@ -244,7 +244,7 @@ def _frames(side: Side, centre: Array, sample: _Sample, k: int, seed: int) -> It
             shares += 1e-6 / lengths.max()
         weighted = scores * shares[:, None]
         mix = np.linalg.eigh(weighted.T @ weighted)[1][:, ::-1][:, :k]
-        yield np.vstack([centre, tangent.colour(mix.T @ axes)])
+        yield np.vstack([centre, tangent.unwhiten(mix.T @ axes)])
 
 
 def grown_frame(side: Side, smaller: Array, larger: Array) -> Array:
@@ -253,7 +253,7 @@ def grown_frame(side: Side, smaller: Array, larger: Array) -> Array:
     spanned = np.linalg.qr(tangent.whiten(smaller[1:]).T)[0]
     offered = tangent.whiten(larger[1:])
     across = np.linalg.svd(offered - offered @ spanned @ spanned.T, full_matrices=False)[2]
-    added = tangent.colour(across[: len(larger) - len(smaller)])
+    added = tangent.unwhiten(across[: len(larger) - len(smaller)])
     # The column that the first direction moves most may be an outlier's, and is left to it alone.
     if len(smaller) > 1:
         direction = smaller[1]
