@@ -18,15 +18,11 @@ from symgeo.runtime.pca.centre import centre_of_rows
 from symgeo.runtime.pca.charts import chart_of
 from symgeo.runtime.pca.descent import Descent
 from symgeo.runtime.pca.locate import locate_rows
+from symgeo.runtime.pca.multistart import FitSettings, best_start
+from symgeo.runtime.pca.outliers import starting_frames
 from symgeo.runtime.pca.rows import RowSource
-from symgeo.runtime.pca.starts import (
-    Race,
-    best_start,
-    grown_frame,
-    require_enough_rows,
-    sample_rows,
-    starting_frames,
-)
+from symgeo.runtime.pca.sample import require_enough_rows, sample_rows
+from symgeo.runtime.pca.starts import grown_frame
 from symgeo.runtime.pca.subspace import LossScale, SubspaceLoss
 from symgeo.runtime.pca.survey import as_table, lift_zeros, survey_rows
 from symgeo.runtime.pca.sweep import RESOLVED
@@ -121,20 +117,20 @@ def fit_pca(
         centre = centre_of_rows(side, rows, weight, conjugates, total / weight)
         image = np.asarray(side.image(centre[None]))[0]
         frame, steps = centre[None], 0
-        _, remoteness, _, shares = locate_rows(side, rows, frame, None)
+        _, remoteness, _, shares = from_centre = locate_rows(side, rows, frame)
         null_loss = _weighted(remoteness, shares)
         unit, has_outliers = null_loss / weight, False
         if k:
-            sample = sample_rows(side, rows, k, remoteness, shares)
+            sample = sample_rows(side, rows, k, from_centre)
             require_enough_rows(sample, k, remoteness)
             starts = starting_frames(side, sample, centre, unit, k, seed)
             unit, has_outliers = starts.unit, starts.has_outliers
             if start is None:
-                race = Race(n_init, max_iter, callback)
-                frame, steps = best_start(side, sample, starts, race)
+                settings = FitSettings(n_init, tol, max_iter, seed, callback)
+                frame, steps = best_start(side, sample, starts, settings)
             else:
                 frame = grown_frame(side, _frame(side, start, k), next(starts.frames))
-        del remoteness, shares  # A large fit has no memory to spare for them.
+        del from_centre, remoteness, shares  # A large fit has no memory to spare for them.
         attempts: list[PCAFit] = []
         for _ in range(_ATTEMPTS):
             frame, regauge, history, converged, resolved = _improve(
