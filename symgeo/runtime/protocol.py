@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from numpy.typing import ArrayLike
 
 from symgeo.runtime import api
+from symgeo.runtime.api.pca import ScoringFlat
 from symgeo.runtime.core.arrays import Array
 from symgeo.runtime.pca.rows import RowSource
 
@@ -248,9 +249,9 @@ class GeometryModule(Protocol):
         """Fit a flat of dimension `n_components` to rows of η."""
 
     def pca_scores(
-        self, eta: ArrayLike | RowSource, fit: Any, **parameters: Any
+        self, eta: ArrayLike | RowSource, fit: ScoringFlat, **parameters: Any
     ) -> tuple[Array, Array]:
         """The scores (n, k) and divergences (n,) of rows of η."""
 
-    def pca_points(self, scores: ArrayLike, fit: Any, **parameters: Any) -> Array:
+    def pca_points(self, scores: ArrayLike, fit: ScoringFlat, **parameters: Any) -> Array:
         """The rows of η that have these scores: the inverse of `pca_scores` on the fitted flat."""

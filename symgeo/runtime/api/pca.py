@@ -1,37 +1,43 @@
 """L^(α)-PCA: the flat that minimises the summed divergence of the rows from their projections."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from symgeo.errors import ConvergenceError, DomainError
 from symgeo.runtime.core.arguments import as_points
-from symgeo.runtime.core.arrays import Array
+from symgeo.runtime.core.arrays import INF, Array
 from symgeo.runtime.core.checks import listing, require_inside
 from symgeo.runtime.core.formulas import Formulas
 from symgeo.runtime.core.results import MISSES_DOMAIN, REMEDIES
 from symgeo.runtime.core.side import Side, bind_side
-from symgeo.runtime.pca.axes import image_of_basis, principal_frame
-from symgeo.runtime.pca.centre import centre_of_rows
+from symgeo.runtime.pca.axes import image_of_basis
 from symgeo.runtime.pca.charts import chart_of
-from symgeo.runtime.pca.descent import Descent
 from symgeo.runtime.pca.locate import locate_rows
-from symgeo.runtime.pca.multistart import FitSettings, best_start
-from symgeo.runtime.pca.outliers import starting_frames
+from symgeo.runtime.pca.multistart import FitSettings
 from symgeo.runtime.pca.rows import RowSource
-from symgeo.runtime.pca.sample import require_enough_rows, sample_rows
-from symgeo.runtime.pca.starts import grown_frame
-from symgeo.runtime.pca.subspace import LossScale, SubspaceLoss
+from symgeo.runtime.pca.stages import choose_start, finish_fit, fit_null_model
 from symgeo.runtime.pca.survey import as_table, lift_zeros, survey_rows
-from symgeo.runtime.pca.sweep import RESOLVED
 from symgeo.runtime.pca.zeros import ZeroScale
 
 _MAX_ITER = 2000
-# A descent that rounding has stopped goes on from a frame that is centred and orthonormal again,
-# and so better conditioned. More attempts than this seldom gain anything.
-_ATTEMPTS = 4
+# The default `tol` up to each number of entries. The last digits cost passes, which grow dear.
+_DEFAULT_TOLERANCES = {20_000: 1e-20, 500_000: 1e-13, INF: 1e-10}
+
+
+class ScoringFlat(Protocol):
+    """The fields of a `PCAFit` that it takes to score rows."""
+
+    @property
+    def origin(self) -> Array: ...
+    @property
+    def basis(self) -> Array: ...
+    @property
+    def zeros(self) -> ZeroScale: ...
+    @property
+    def subspace(self) -> str: ...
 
 
 class PCAFit(NamedTuple):
@@ -108,69 +114,29 @@ def fit_pca(
         n_init, max_iter = _count("n_init", n_init, 1), _count("max_iter", max_iter, 1)
         if tol is None:
             entries = rows.shape[0] * side.size
-            tol = 1e-20 if entries <= 20_000 else 1e-13 if entries <= 500_000 else 1e-10
-        survey = survey_rows(side, rows, with_least=True)
-        weight, conjugates, total = survey.weight, survey.conjugates, survey.total
-        zeros = ZeroScale(total / weight, survey.least)
-        if survey.on_boundary:
-            conjugates, total = lift_zeros(side, rows, zeros)
-        centre = centre_of_rows(side, rows, weight, conjugates, total / weight)
-        image = np.asarray(side.image(centre[None]))[0]
-        frame, steps = centre[None], 0
-        _, remoteness, _, shares = from_centre = locate_rows(side, rows, frame)
-        null_loss = _weighted(remoteness, shares)
-        unit, has_outliers = null_loss / weight, False
-        if k:
-            sample = sample_rows(side, rows, k, from_centre)
-            require_enough_rows(sample, k, remoteness)
-            starts = starting_frames(side, sample, centre, unit, k, seed)
-            unit, has_outliers = starts.unit, starts.has_outliers
-            if start is None:
-                settings = FitSettings(n_init, tol, max_iter, seed, callback)
-                frame, steps = best_start(side, sample, starts, settings)
-            else:
-                frame = grown_frame(side, _frame(side, start, k), next(starts.frames))
-        del from_centre, remoteness, shares  # A large fit has no memory to spare for them.
-        attempts: list[PCAFit] = []
-        for _ in range(_ATTEMPTS):
-            frame, regauge, history, converged, resolved = _improve(
-                side,
-                rows,
-                LossScale(weight, unit, has_outliers),
-                frame,
-                tol,
-                max_iter - steps,
-                callback,
-            )
-            coordinates, divergences, status, shares = locate_rows(side, rows, frame, regauge)
-            final, coordinates, scores = principal_frame(side, frame, image, coordinates, shares)
-            fit = PCAFit(
-                origin=final[0],
-                basis=final[1:],
-                coordinates=coordinates,
-                loss=_weighted(divergences, shares),
-                converged=converged and resolved and not status.any(where=shares > 0),
-                scores=scores,
-                divergences=divergences,
-                null_loss=null_loss,
-                axes=final[1:] if subspace == "dual" else image_of_basis(side, final),
-                zeros=zeros,
-                n_iter=max(steps + len(history[1:]), 1),
-                history=np.array(history),
-                subspace=subspace,
-            )
-            attempts.append(fit)
-            stuck = not resolved or (len(attempts) > 1 and len(history) < 2)
-            if fit.converged or fit.n_iter >= max_iter or stuck:
-                break
-            steps = fit.n_iter
-        fit = min(reversed(attempts), key=lambda attempt: attempt.loss)
-        if fit.converged and has_outliers:
-            # An outlier can drag the centre so far that a frame there no longer holds the others.
-            final = np.vstack([fit.origin, fit.basis])
-            drift = _weighted(locate_rows(side, rows, final, None)[1], shares) - fit.loss
-            fit = fit._replace(converged=abs(drift) <= RESOLVED * unit * weight)
-    return fit
+            tol = next(value for most, value in _DEFAULT_TOLERANCES.items() if entries <= most)
+        settings = FitSettings(n_init, tol, max_iter, seed, callback)
+        given = None if start is None or k == 0 else _frame(side, start, k)
+
+        null = fit_null_model(side, rows)
+        chosen = choose_start(side, rows, null, k, given, settings)
+        best = finish_fit(side, rows, null.centre, chosen, settings)
+        frame = best.principal.frame
+        return PCAFit(
+            origin=frame[0],
+            basis=frame[1:],
+            coordinates=best.principal.coordinates,
+            loss=best.loss,
+            converged=best.converged,
+            scores=best.principal.scores,
+            divergences=best.divergences,
+            null_loss=chosen.null_loss,
+            axes=frame[1:] if subspace == "dual" else image_of_basis(side, frame),
+            zeros=null.zeros,
+            n_iter=best.n_iter,
+            history=np.array(best.history),
+            subspace=subspace,
+        )
 
 
 def _frame(side: Side, start: ArrayLike, k: int) -> Array:
@@ -181,31 +147,8 @@ def _frame(side: Side, start: ArrayLike, k: int) -> Array:
     return frame
 
 
-def _weighted(divergences: Array, weights: Array) -> float:
-    """The loss. A row with no weight adds nothing, even if it is infinitely far away."""
-    return float(weights @ np.where(weights > 0, divergences, 0.0))
-
-
-def _improve(
-    side: Side, rows: RowSource, totals: LossScale, frame: Array, *settings: Any
-) -> tuple[Array, Array | None, list[float], bool, bool]:
-    """Descend on all the rows. Return the frame, the map to its coordinates, and the history.
-
-    Then follow whether the descent converged, and whether rounding let it see the rows' fit.
-    """
-    if len(frame) - 1 in (0, side.size):
-        return frame, None, [], True, True
-    loss = SubspaceLoss(side, rows, totals, frame)
-    descent = Descent(loss, loss.start)
-    descent.run(*settings)
-    if descent.current is None:
-        raise ConvergenceError("no flat was found at a finite divergence from all the rows")
-    resolved = descent.current.noise <= RESOLVED * totals.unit * totals.weight
-    return loss.frame, loss.transition(), descent.history, descent.converged, resolved
-
-
 def pca_scores(
-    formulas: Formulas, eta: ArrayLike | RowSource, fit: Any, **parameters: Any
+    formulas: Formulas, eta: ArrayLike | RowSource, fit: ScoringFlat, **parameters: Any
 ) -> tuple[Array, Array]:
     """The scores (n, k) and divergences (n,) of rows of η.
 
@@ -218,16 +161,15 @@ def pca_scores(
             raise DomainError(f"eta must have {side.size} columns, not {rows.shape[1]}")
         if survey_rows(side, rows).on_boundary:
             lift_zeros(side, rows, ZeroScale(*fit.zeros))
-        coordinates, divergences, status, _ = locate_rows(side, rows, frame, None)
+        located = locate_rows(side, rows, frame)
         # A row whose best fit is at the edge of the domain is scored by the nearest point found.
-        if len(missed := np.flatnonzero(status == MISSES_DOMAIN)):
-            raise ConvergenceError(
-                f"At {listing(missed, status.shape)}, {REMEDIES[MISSES_DOMAIN]}."
-            )
-        return chart_of(side, frame).scores(coordinates), divergences
+        if len(missed := np.flatnonzero(located.status == MISSES_DOMAIN)):
+            place = listing(missed, located.status.shape)
+            raise ConvergenceError(f"At {place}, {REMEDIES[MISSES_DOMAIN]}.")
+        return chart_of(side, frame).scores(located.coordinates), located.divergences
 
 
-def pca_points(formulas: Formulas, scores: ArrayLike, fit: Any, **parameters: Any) -> Array:
+def pca_points(formulas: Formulas, scores: ArrayLike, fit: ScoringFlat, **parameters: Any) -> Array:
     """The rows of η that have these scores: the inverse of `pca_scores` on the fitted flat."""
     with formulas.backend.on_host():
         frame, given = np.vstack([fit.origin, fit.basis]), np.asarray(scores, dtype=float)
