@@ -15,7 +15,7 @@ from symgeo.runtime.pca.rows import Rows
 from symgeo.runtime.pca.sample import Sample
 from symgeo.runtime.pca.subspace import LossScale, SubspaceLoss
 
-# The `tol` of each round. The last would tell apart only what a mere sample cannot, and is skipped.
+# The `tol` of each round. The last is finer than sampling error, so it needs all the rows.
 _ROUND_TOLERANCES = 3e-4, 1e-5, 1e-7
 # The passes after which progress is reported, and the most such batches in a round. Few need two.
 _BATCH, _MOST_BATCHES = 16, 25

@@ -7,9 +7,12 @@ stiff axis, where λ > 1, the step is divided by λ. Along a soft one, 1/λ − 
 or the same is done through w if the axis points to a cone's vertex.
 """
 
+from functools import cache
+
 import numpy as np
 
-from symgeo.runtime.core.arrays import Array
+from symgeo.runtime.core.arrays import INF, Array
+from symgeo.runtime.pca.sweep import SweepResult
 from symgeo.runtime.pca.tangent import Tangent
 
 # A ridge is the first share of its own entry, and the second of its column's whole curvature.
@@ -20,18 +23,17 @@ _LEAST_HESSIAN, _LEAST_RIDGE = 1e-200, 1e-300  # These keep an underflow from di
 class Preconditioner:
     """Its vectors are changes of the homogeneous frame, of shape (k + 1, 1 + d)."""
 
-    def __init__(self, tangent: Tangent, ray: Array | None, radii: Array, moments: Array) -> None:
-        self._tangent, self._radii, self._moments = tangent, radii, moments
-        self._ray = ray  # From the vertex to the origin, if there is a vertex.
+    def __init__(
+        self, tangent: Tangent, ray: Array | None, radii: Array, sums: SweepResult, unit: float
+    ) -> None:
+        """`ray` leads from the vertex, if there is one, to the origin."""
+        self._tangent, self._ray, self._radii, self._moments = tangent, ray, radii, sums.moments
         self._damping = np.maximum(tangent.eigenvalues, 1.0) ** -0.5
         self._softness = np.maximum(1.0 / tangent.eigenvalues - 1.0, 0.0)
-        self._radial = 0.0
-        if ray is not None:
-            self._radial = self._softness[0] / np.sum((ray * tangent.scale) ** 2)
-
-    def factorise(self, hessians: Array, gradient: Array, unit: float) -> None:
-        """Invert the Hessians of the columns, of shape (k + 1, k + 1, d)."""
-        inverses = _inverse(np.dstack([hessians, self._moments]), unit)
+        ray_squared = INF if ray is None else np.sum((ray * tangent.scale) ** 2)
+        self._radial = self._softness[0] / ray_squared
+        gradient, hessians = sums.gradient, sums.curvature[_triangle_places(len(sums.gradient))]
+        inverses = _inverse(np.dstack([hessians, sums.moments]), unit)
         inverses, self._inverse_moments = inverses[..., :-1], inverses[..., -1]
         # Where a curvature has all but underflowed, Newton's step for that column is far too long.
         decrements = (gradient * np.einsum("abj,bj->aj", inverses, gradient)).sum(axis=0)
@@ -57,6 +59,14 @@ class Preconditioner:
         if not (excess := np.fmax(lengths / (trust * self._radii), 1.0)).max() > 1.0:
             return None
         return np.column_stack([step[:, 0], step[:, 1:] - moves * (1.0 - 1.0 / excess)])
+
+
+@cache
+def _triangle_places(size: int) -> Array:
+    """Where each entry of a symmetric matrix is, in the list of its upper triangle."""
+    pairs, places = np.triu_indices(size), np.zeros((size, size), int)
+    places[pairs] = places[pairs[::-1]] = np.arange(len(pairs[0]))
+    return places
 
 
 def _inverse(blocks: Array, unit: float) -> Array:

@@ -16,6 +16,7 @@ from symgeo.runtime.pca.rows import RowSource, merged
 
 # A pass over so many entries is cheap. A wide table still needs many rows for each frame vector.
 _SAMPLE_ENTRIES, _ROWS_FOR_A_VECTOR = 100_000, 40
+_FEW_FOR_A_VECTOR = 4  # So many nearly always hold enough distinct rows, and are tried first.
 # Rows that agree to this share differ only by rounding, as do proportional compositions.
 _SAME_ROW = 1e-13
 
@@ -55,9 +56,7 @@ def _pick_rows(side: Side, block: Block, chosen: Array) -> _Picked:
 
 def require_enough_rows(sample: Sample, k: int, divergences: Array) -> None:
     """It takes k + 1 distinct rows to determine a flat. With fewer, an axis would be arbitrary."""
-    a_few = sample.targets[
-        :: max(len(sample.targets) // (4 * k + 4), 1)
-    ]  # These nearly always suffice.
+    a_few = sample.targets[:: max(len(sample.targets) // (_FEW_FOR_A_VECTOR * (k + 1)), 1)]
     for candidates in a_few, sample.targets:
         left, distinct = candidates, 0
         while len(left) and distinct <= k:

@@ -90,7 +90,7 @@ def finish_fit(
 ) -> Attempt:
     """Descend on all the rows, again if rounding stops that short, and return the best attempt."""
     frame, steps, scale = start.frame, start.steps, start.scale
-    image, attempts = np.asarray(side.image(centre[None]))[0], list[Attempt]()
+    image, attempts = np.asarray(side.image(centre[None]))[0], []
     for number in range(_ATTEMPTS):
         end = _descend(side, rows, scale, frame, settings, settings.max_iter - steps)
         located = locate_rows(side, rows, end.frame, end.transition)

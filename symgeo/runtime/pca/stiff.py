@@ -72,7 +72,7 @@ def stiff_sums(side: Side, block: Block, frame: Array, u: Array, at_origin: Arra
     first, second = np.triu_indices(len(frame))
     pairs = weights * z.T[first] * z.T[second]
     gradient = pairs[: len(frame)] @ residual
-    return _CarefulSums(weights @ divergence, weights @ noise, gradient, pairs @ diagonal)
+    return _CarefulSums(float(weights @ divergence), weights @ noise, gradient, pairs @ diagonal)
 
 
 def _pivoted(basis: Array, diagonals: Array) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 The variable is a matrix M whose k + 1 rows (w, w·(x − v)) span the flat in homogeneous coordinates.
 If the metric's soft axis always points to one point v, the vertex of a cone, then a move along that
-axis is a change of w alone, and each column can take its own Newton step. If not, v = 0 and w stays.
+axis is a change of w alone, and each column can take its own Newton step. If not, w is fixed.
 
 Any invertible C gives the same flat C·M. L-BFGS needs its variable to keep one meaning, but a pass
 is well conditioned only in an orthonormal frame amid the rows. So M is never normalised: each pass
@@ -51,9 +51,6 @@ class SubspaceLoss:
         self.start = np.hstack([self._frame_w, frame - self._offset])
         self._change = np.eye(len(frame))  # C on the best flat,
         self._last_change: Array | None = None  # and in the last pass.
-        pairs = np.triu_indices(len(frame))
-        self._unpack = np.zeros(self._change.shape, int)  # From upper triangles to whole matrices.
-        self._unpack[pairs] = self._unpack[pairs[::-1]] = np.arange(len(pairs[0]))
         self._best, self._most_gain, self._last_was_best = INF, INF, False
         self._row_steps = _ROW_STEPS
         self._stiffness: Array | None = None  # Of the columns, if any of them is stiff.
@@ -81,8 +78,7 @@ class SubspaceLoss:
         ray = None if self._vertex is None else frame[0] - self._vertex
         in_w = np.zeros(len(frame)) if ray is None else -(sums.gradient @ ray)
         gradient = np.column_stack([in_w, sums.gradient])
-        model = Preconditioner(tangent, ray, self._radii, sums.moments)
-        model.factorise(sums.curvature[self._unpack], gradient[:, 1:], self._scale.unit)
+        model = Preconditioner(tangent, ray, self._radii, sums, self._scale.unit)
 
         def precondition(covector: Array) -> Array:
             return back @ model.solve(back.T @ covector)
@@ -119,7 +115,7 @@ class SubspaceLoss:
         return merged(self._rows.run(sweep_block, self._side, request), sum)
 
     def _row_tolerances(self, tangent: Tangent, gain: float) -> Tolerances:
-        """A row's last Newton step squares its error, so it can stop early while gains are large."""
+        """A row's last Newton step squares its error, so it stops early while gains are large."""
         decrement = min(gain, self._most_gain) / self._scale.weight
         decrement = decrement if gain < INF else _FIRST_TOLERANCE * self._scale.unit
         # What error is left reaches the flat's step magnified by the softest direction.
