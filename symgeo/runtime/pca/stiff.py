@@ -12,6 +12,7 @@ import numpy as np
 
 from symgeo.runtime.core.arrays import HOST_EPSILON, Array
 from symgeo.runtime.core.divergences import divergence_from_data
+from symgeo.runtime.core.echelon import echelon
 from symgeo.runtime.core.side import Side
 from symgeo.runtime.core.special import resolution
 from symgeo.runtime.pca.block import Block, StiffCells
@@ -59,34 +60,19 @@ def stiff_sums(side: Side, block: Block, frame: Array, u: Array, at_origin: Arra
     noise += np.minimum(effect.sum(axis=1), magnitude)
 
     stiff = np.flatnonzero(is_stiff(diagonal, at_origin).any(axis=1))
-    pivots, slides = _pivoted(frame[1:], diagonal[stiff])
+    # Reduce the basis on each row's stiffest columns. `slides` says how the others move with each.
+    reduced = echelon(np.repeat(frame[1:, :, None], len(stiff), 2), np.sqrt(diagonal[stiff].T))
+    pivots, slides = reduced.pivots.argmax(axis=1).T, reduced.rows - reduced.pivots
     cells = stiff[:, None], pivots
     block.last_stiff = StiffCells(counted[stiff], pivots, points[cells])
-    implied = -np.einsum("nad,nd->na", slides, residual[stiff])
+    implied = -np.einsum("adn,nd->na", slides, residual[stiff])
     # What the search has left to gain is as uncertain as rounding.
     noise[stiff] += ((residual[cells] - implied) ** 2 / diagonal[cells]).sum(axis=1)
     residual[cells] = implied
     # The row may move in those columns or slide along the flat: two springs in series.
-    sliding = np.einsum("nad,nd->na", slides**2, diagonal[stiff])
+    sliding = np.einsum("adn,nd->na", slides**2, diagonal[stiff])
     diagonal[cells] = 1.0 / (1.0 / diagonal[cells] + 1.0 / sliding)
     first, second = np.triu_indices(len(frame))
     pairs = weights * z.T[first] * z.T[second]
     gradient = pairs[: len(frame)] @ residual
     return _CarefulSums(float(weights @ divergence), weights @ noise, gradient, pairs @ diagonal)
-
-
-def _pivoted(basis: Array, diagonals: Array) -> tuple[Array, Array]:
-    """Gauss-Jordan elimination of the basis for each row, with its stiffest columns as pivots.
-
-    Return the pivots (n, k), and how the other columns move with each along the flat (n, k, d).
-    """
-    each, slides = np.arange(len(diagonals)), np.tile(basis, (len(diagonals), 1, 1))
-    pivots = np.zeros(slides.shape[:2], int)
-    for a in range(len(basis)):
-        pivots[:, a] = (slides[:, a] ** 2 * diagonals).argmax(axis=1)
-        column = slides[each, :, pivots[:, a]]
-        unit = slides[:, a] / column[:, a, None]
-        slides -= column[:, :, None] * unit[:, None]
-        slides[:, a] = unit
-    np.put_along_axis(slides, pivots[:, :, None], 0.0, axis=2)
-    return pivots, slides
