@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import sys
 from collections.abc import Callable
+from operator import methodcaller
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeGuard, TypeVar
 
 import numpy as np
@@ -125,14 +126,6 @@ class _ChunkState(NamedTuple):
     blocks: list[Block] | None = None
 
 
-class _TaskCall(NamedTuple):
-    """Dask would take a plain tuple that starts with a function for a task of its own."""
-
-    task: Callable[..., Any]
-    side: Side
-    arguments: tuple[Any, ...]
-
-
 class _DaskRows:
     """A `RowSource` that runs tasks on the workers that hold the chunks, and keeps blocks there."""
 
@@ -149,7 +142,7 @@ class _DaskRows:
     def run(self, task: Callable[..., T], side: Side, *arguments: Any) -> list[T]:
         import dask
 
-        call = dask.delayed(_TaskCall(task, side, arguments), traverse=False)
+        call = dask.delayed(methodcaller("run", task, side, *arguments), traverse=False)
         run_on_chunk = dask.delayed(_run_on_chunk, nout=2)
         steps = [
             run_on_chunk(self._convert, chunk.cells, chunk.rows.start, state, call)
@@ -162,10 +155,10 @@ class _DaskRows:
 
 
 def _run_on_chunk(
-    convert: Convert, cells: CheckedTable, first: int, state: _ChunkState, call: _TaskCall
+    convert: Convert, cells: CheckedTable, first: int, state: _ChunkState, call: methodcaller
 ) -> tuple[_ChunkState, list[Any]]:
     rows = Rows(cells, state.weights, convert, first, state.blocks)
-    results = rows.run(call.task, call.side, *call.arguments)
+    results = call(rows)
     return _ChunkState(blocks=rows.state), results
 
 

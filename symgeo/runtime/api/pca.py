@@ -150,10 +150,7 @@ def _frame(side: Side, start: ArrayLike, k: int) -> Array:
 def pca_scores(
     formulas: Formulas, eta: ArrayLike | RowSource, fit: ScoringFlat, **parameters: Any
 ) -> tuple[Array, Array]:
-    """The scores (n, k) and divergences (n,) of rows of η.
-
-    `fit` needs only the `origin`, `basis`, `zeros` and `subspace` of a `PCAFit`.
-    """
+    """The scores (n, k) and divergences (n,) of rows of η. `fit` may be a `PCAFit`."""
     with formulas.backend.on_host():
         rows, frame = as_table(formulas, eta, None), np.vstack([fit.origin, fit.basis])
         side = _fitting_side(formulas, len(fit.origin), fit.subspace, parameters)

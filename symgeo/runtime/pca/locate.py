@@ -52,8 +52,11 @@ def warm_starts_of(block: Block, frame: Array, transition: Array | None) -> Arra
 
 def _locate_block(side: Side, block: Block, frame: Array, transition: Array | None) -> Located:
     observed, rows = block.observed(side), block.targets(side)
-    if len(frame) - 1 == side.size:
-        found = _in_whole_space(side, rows, frame)
+    if len(frame) - 1 == side.size:  # Each row is its own projection.
+        points, zeros = np.asarray(side.other.image(rows)), np.zeros(len(rows))
+        conjugate = side.other.extended(rows)
+        u = np.linalg.solve(frame[1:].T, (points - frame[0]).T).T
+        found = Found(u, points, zeros, conjugate.value, conjugate.magnitude, zeros)
     else:
         starts = warm_starts_of(block, frame, transition)
         found = search_past_boundary(side, rows, frame, starts, default_tolerances(side))
@@ -71,14 +74,6 @@ def _locate_block(side: Side, block: Block, frame: Array, transition: Array | No
     not_negative(side, divergences, (block.first + len(rows),), block.first)
     coordinates, divergences, status = map(np.asarray, (found.coordinates, divergences, status))
     return Located(coordinates, divergences, status, block.weights)
-
-
-def _in_whole_space(side: Side, rows: Array, frame: Array) -> Found:
-    """On a flat of full dimension, each row is its own projection."""
-    points, zeros = np.asarray(side.other.image(rows)), np.zeros(len(rows))
-    conjugate = side.other.extended(rows)
-    coordinates = np.linalg.solve(frame[1:].T, (points - frame[0]).T).T
-    return Found(coordinates, points, zeros, conjugate.value, conjugate.magnitude, zeros)
 
 
 def _revalued(side: Side, rows: Array, found: Found, chosen: Array) -> Found:

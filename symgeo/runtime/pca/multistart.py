@@ -1,6 +1,5 @@
-"""The loss has local minima, so several starts descend on a sample, by successive halving.
-
-In each round every candidate descends to a tighter tolerance, and the better half goes on.
+"""Successive halving, since the loss has local minima. In each round, every candidate start
+descends on the sample to a tighter tolerance, and the better half of them goes on.
 """
 
 from functools import partial

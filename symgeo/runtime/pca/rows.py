@@ -10,7 +10,7 @@ from collections.abc import Callable
 from copy import copy
 from functools import partial
 from itertools import pairwise
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -93,5 +93,4 @@ class Rows:
 
 def merged(records: list[Item], merge: Callable[[Any], Any]) -> Item:
     """One named tuple from those of the blocks, with each field merged by `sum` or the like."""
-    tuples: list[Any] = records
-    return tuples[0]._make(map(merge, zip(*tuples)))
+    return cast(Any, records[0])._make(map(merge, zip(*records)))

@@ -57,7 +57,8 @@ class SubspaceLoss:
 
     def transition(self) -> Array | None:
         """The map from the (1, u) that the blocks hold to those in `frame`."""
-        return self._transition_to(np.linalg.inv(self._change))
+        last = self._last_change
+        return None if last is None else last @ np.linalg.inv(self._change)
 
     def __call__(self, point: Array, gain: float) -> Evaluation | None:
         if (change := self._change_at(point)) is None:
@@ -66,7 +67,17 @@ class SubspaceLoss:
         if not (tangent := Tangent(self._side, frame[0])).exists:
             return None
         back = np.linalg.inv(change)
-        sums = self._sweep(frame, tangent, self._transition_to(back), gain)
+        request = SweepRequest(
+            frame=frame,
+            transition=None if self._last_change is None else self._last_change @ back,
+            limits=self._row_tolerances(tangent, gain),
+            slope=max(float(self._side.alpha), 0.0) * frame[1:] @ tangent.gradient,
+            diagonal=tangent.scale**2,
+            unit=self._scale.unit,
+            has_outliers=self._scale.has_outliers,
+            last_was_best=self._last_was_best,
+        )
+        sums = merged(self._rows.run(sweep_block, self._side, request), sum)
         self._last_change, loss, noise = change, float(sums.loss), float(sums.noise)
         is_finite = np.isfinite(loss + noise + sums.curvature.sum() + sums.gradient.sum())
         self._last_was_best = bool(is_finite and not sums.missed and loss <= self._best + noise)
@@ -88,9 +99,6 @@ class SubspaceLoss:
 
         return Evaluation(point, loss, noise, change.T @ gradient, precondition, clip)
 
-    def _transition_to(self, inverse_change: Array) -> Array | None:
-        return None if self._last_change is None else self._last_change @ inverse_change
-
     def _change_at(self, point: Array) -> Array | None:
         """C, adjusted so that C·M has the w of a frame. None if the origin has passed infinity."""
         w = self._change @ point[:, :1]
@@ -98,21 +106,6 @@ class SubspaceLoss:
             return None
         change = self._change - (w - self._frame_w) / w[0] * self._change[0]
         return self._sheared(change, change @ point[:, 1:])
-
-    def _sweep(
-        self, frame: Array, tangent: Tangent, transition: Array | None, gain: float
-    ) -> SweepResult:
-        request = SweepRequest(
-            frame=frame,
-            transition=transition,
-            limits=self._row_tolerances(tangent, gain),
-            slope=max(float(self._side.alpha), 0.0) * frame[1:] @ tangent.gradient,
-            diagonal=tangent.scale**2,
-            unit=self._scale.unit,
-            has_outliers=self._scale.has_outliers,
-            last_was_best=self._last_was_best,
-        )
-        return merged(self._rows.run(sweep_block, self._side, request), sum)
 
     def _row_tolerances(self, tangent: Tangent, gain: float) -> Tolerances:
         """A row's last Newton step squares its error, so it stops early while gains are large."""

@@ -22,15 +22,10 @@ _ROUNDING = 2e-15
 
 
 class ZeroScale(NamedTuple):
-    """What the training rows say of how small a lifted zero must be.
+    """What the training rows say of how small a lifted zero must be."""
 
-    Attributes:
-        mean: The mean of the rows, shape (d,).
-        least: The least size of a value that is not zero.
-    """
-
-    mean: Array
-    least: float
+    mean: Array  # The mean of the rows, shape (d,).
+    least: float  # The least size of a value that is not zero.
 
 
 class _Replacement(NamedTuple):
