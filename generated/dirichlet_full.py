@@ -20,9 +20,10 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from enum import IntEnum
-from functools import partial, wraps
-from itertools import chain, cycle, islice, pairwise
+from functools import cache, partial, wraps
+from itertools import chain, count, cycle, islice, pairwise
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
@@ -776,7 +777,7 @@ def bisector(
 _MAX_ITER = 2000
 
 def fit_pca(
-    eta: ArrayLike | Rows,
+    eta: ArrayLike | RowSource,
     n_components: int,
     *,
     subspace: str = "primal",
@@ -812,91 +813,49 @@ def fit_pca(
         n_init, max_iter = _count("n_init", n_init, 1), _count("max_iter", max_iter, 1)
         if tol is None:
             entries = rows.shape[0] * side.size
-            tol = 1e-20 if entries <= 20_000 else 1e-13 if entries <= 500_000 else 1e-10
-        survey = survey_rows(side, rows, with_least=True)
-        weight, conjugates, total = survey.weight, survey.conjugates, survey.total
-        zeros = ZeroScale(total / weight, survey.least)
-        if survey.on_boundary:
-            conjugates, total = add_up(run_task(rows, "lift_zeros", side, tuple(zeros)))
-        centre = centre_of_rows(side, rows, weight, conjugates, total / weight)
-        image = np.asarray(side.image(centre[None]))[0]
-        frame, steps = centre[None], 0
-        _, remoteness, _, shares = locate_rows(side, rows, frame, None)
-        null_loss = _weighted(remoteness, shares)
-        unit, has_outliers = null_loss / weight, False
-        if k:
-            sample = sample_rows(side, rows, k, remoteness, shares)
-            require_enough_rows(sample, k, remoteness)
-            starts = starting_frames(side, sample, centre, unit, k, seed)
-            unit, has_outliers = starts.unit, starts.has_outliers
-            if start is None:
-                race = Race(n_init, max_iter, callback)
-                frame, steps = best_start(side, sample, starts, race)
-            else:
-                frame = grown_frame(side, _frame(side, start, k), next(starts.frames))
-        del remoteness, shares  # A large fit has no memory to spare for them.
-        attempts: list[PCAFit] = []
-        for _ in range(_ATTEMPTS):
-            frame, regauge, history, converged, resolved = _improve(
-                side,
-                rows,
-                Totals(weight, unit, has_outliers),
-                frame,
-                tol,
-                max_iter - steps,
-                callback,
-            )
-            coordinates, divergences, status, shares = locate_rows(side, rows, frame, regauge)
-            final, coordinates, scores = canonical_frame(side, frame, image, coordinates, shares)
-            fit = PCAFit(
-                origin=final[0],
-                basis=final[1:],
-                coordinates=coordinates,
-                loss=_weighted(divergences, shares),
-                converged=converged and resolved and not status.any(where=shares > 0),
-                scores=scores,
-                divergences=divergences,
-                null_loss=null_loss,
-                axes=final[1:] if subspace == "dual" else image_of_basis(side, final),
-                zeros=zeros,
-                n_iter=max(steps + len(history[1:]), 1),
-                history=np.array(history),
-                subspace=subspace,
-            )
-            attempts.append(fit)
-            stuck = not resolved or (len(attempts) > 1 and len(history) < 2)
-            if fit.converged or fit.n_iter >= max_iter or stuck:
-                break
-            steps = fit.n_iter
-        fit = min(reversed(attempts), key=lambda attempt: attempt.loss)
-        if fit.converged and has_outliers:
-            # An outlier can drag the centre so far that a frame there no longer holds the others.
-            final = np.vstack([fit.origin, fit.basis])
-            drift = _weighted(locate_rows(side, rows, final, None)[1], shares) - fit.loss
-            fit = fit._replace(converged=abs(drift) <= RESOLVED * unit * weight)
-    return fit
+            tol = next(value for most, value in _DEFAULT_TOLERANCES.items() if entries <= most)
+        settings = FitSettings(n_init, tol, max_iter, seed, callback)
+        given = None if start is None or k == 0 else _frame(side, start, k)
 
-def pca_scores(eta: ArrayLike | Rows, fit: Any, **parameters: Any) -> tuple[Array, Array]:
-    """The scores (n, k) and divergences (n,) of rows of η.
+        null = fit_null_model(side, rows)
+        chosen = choose_start(side, rows, null, k, given, settings)
+        best = finish_fit(side, rows, null.centre, chosen, settings)
+        frame = best.principal.frame
+        return PCAFit(
+            origin=frame[0],
+            basis=frame[1:],
+            coordinates=best.principal.coordinates,
+            loss=best.loss,
+            converged=best.converged,
+            scores=best.principal.scores,
+            divergences=best.divergences,
+            null_loss=chosen.null_loss,
+            axes=frame[1:] if subspace == "dual" else image_of_basis(side, frame),
+            zeros=null.zeros,
+            n_iter=best.n_iter,
+            history=np.array(best.history),
+            subspace=subspace,
+        )
 
-    `fit` needs only the `origin`, `basis`, `zeros` and `subspace` of a `PCAFit`.
-    """
+def pca_scores(
+    eta: ArrayLike | RowSource, fit: ScoringFlat, **parameters: Any
+) -> tuple[Array, Array]:
+    """The scores (n, k) and divergences (n,) of rows of η. `fit` may be a `PCAFit`."""
     with FORMULAS.backend.on_host():
         rows, frame = as_table(FORMULAS, eta, None), np.vstack([fit.origin, fit.basis])
         side = _fitting_side(FORMULAS, len(fit.origin), fit.subspace, parameters)
         if rows.shape[1] != side.size:
             raise DomainError(f"eta must have {side.size} columns, not {rows.shape[1]}")
         if survey_rows(side, rows).on_boundary:
-            run_task(rows, "lift_zeros", side, tuple(fit.zeros))
-        coordinates, divergences, status, _ = locate_rows(side, rows, frame, None)
+            lift_zeros(side, rows, ZeroScale(*fit.zeros))
+        located = locate_rows(side, rows, frame)
         # A row whose best fit is at the edge of the domain is scored by the nearest point found.
-        if len(missed := np.flatnonzero(status == MISSES_DOMAIN)):
-            raise ConvergenceError(
-                f"At {listing(missed, status.shape)}, {REMEDIES[MISSES_DOMAIN]}."
-            )
-        return chart_of(side, frame).scores(coordinates), divergences
+        if len(missed := np.flatnonzero(located.status == MISSES_DOMAIN)):
+            place = listing(missed, located.status.shape)
+            raise ConvergenceError(f"At {place}, {REMEDIES[MISSES_DOMAIN]}.")
+        return chart_of(side, frame).scores(located.coordinates), located.divergences
 
-def pca_points(scores: ArrayLike, fit: Any, **parameters: Any) -> Array:
+def pca_points(scores: ArrayLike, fit: ScoringFlat, **parameters: Any) -> Array:
     """The rows of η that have these scores: the inverse of `pca_scores` on the fitted flat."""
     with FORMULAS.backend.on_host():
         frame, given = np.vstack([fit.origin, fit.basis]), np.asarray(scores, dtype=float)
@@ -949,6 +908,7 @@ def stack(values: list[Any], model: Array) -> Array:
 # What the runtime needs of a numeric library, beyond the functions of its arrays. -----------------
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 Backend = Any  # An instance of the class further down.
 
@@ -3234,135 +3194,6 @@ def _complement(
             on_side(side.other, "theta", theta), null_space(vectors - side.alpha * slope * point)
         )
 
-# Preconditioned L-BFGS. The value never rises by more than its own rounding error. ----------------
-_MEMORY = 12
-# No value is negative, so a step that promises to gain many times the value is far too long.
-_MOST_PROMISED = 30.0
-
-class Level(NamedTuple):
-    """An objective at one point."""
-
-    point: Array
-    value: float
-    noise: float
-    gradient: Array
-    precondition: Callable[[Array], Array]
-    # Shortens the parts of a step that go past a multiple of how far the curvature can be trusted.
-    restrain: Callable[[Array, float], Array] = lambda step, trust: step
-
-class Descent:
-    """A search that can be paused. `evaluate(point, gain)` is None where there is no value."""
-
-    def __init__(self, evaluate: Callable[[Array, float], Level | None], start: Array) -> None:
-        self._evaluate = evaluate
-        self._memory: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
-        self.level = evaluate(start, INF)
-        self.history = [self.level.value if self.level else INF]
-        self.converged = self.paused = False
-        self.gain, self._trust, self._trials = INF, 1.0, 0
-
-    def run(
-        self,
-        tol: float,
-        max_iter: int,
-        callback: Callable[[int, float], None] | None = None,
-        max_trials: float = INF,
-    ) -> None:
-        """Go on until the predicted gain is below `tol` times the value.
-
-        After `max_trials` more evaluations, the search ends its step and is `paused`.
-        """
-        unseen, least, self._trials, self.paused = 0, INF, 0, False
-        while (level := self.level) is not None:
-            direction = self._direction(level)
-            self.gain = -0.5 * float(np.vdot(level.gradient, direction))
-            # Gains too small to see in the value are pursued only while they keep shrinking.
-            fall = self.history[-2] - level.value if len(self.history) > 1 else INF
-            is_unseen = min(self.gain, fall) <= level.noise
-            unseen = unseen + 1 if is_unseen and self.gain >= 0.7 * least else 0
-            least = min(least, self.gain)
-            self.converged = self.gain <= tol * max(level.value, level.noise)
-            if self.converged or len(self.history) > max_iter:
-                return
-            if unseen > 5:
-                self.converged = self.gain <= 1e3 * level.noise
-                return
-            if self._trials >= max_trials:
-                self.paused = True
-                return
-            if (following := self._line_search(level, direction)) is not None:
-                # Far from the minimum the curvature changes quickly, and old steps mislead.
-                while len(self._memory) > 1 and self.gain > 3e-3 * level.value:
-                    self._memory.popleft()
-                step, change = following.point - level.point, following.gradient - level.gradient
-                if (curvature := float(np.vdot(step, change))) > 1e-6 * self.gain:
-                    self._memory.append((step, change, curvature))
-                self.level = following
-                self.history.append(following.value)
-                if callback:
-                    callback(len(self.history) - 1, following.value)
-            elif self._memory:
-                self._memory.clear()
-            else:
-                self.converged = self.gain <= 1e3 * level.noise
-                return
-
-    def _direction(self, level: Level) -> Array:
-        direction, amounts = -level.gradient, []
-        for step, change, curvature in reversed(self._memory):
-            amounts.append(np.vdot(step, direction) / curvature)
-            direction = direction - amounts[-1] * change
-        direction = level.precondition(direction)
-        if self._memory:
-            _, change, curvature = self._memory[-1]
-            direction = direction * (curvature / np.vdot(change, level.precondition(change)))
-        for (step, change, curvature), amount in zip(self._memory, reversed(amounts)):
-            direction = direction + (amount - np.vdot(change, direction) / curvature) * step
-        return direction
-
-    def _line_search(self, level: Level, direction: Array) -> Level | None:
-        gain = self.gain
-        restrained = level.restrain(direction, self._trust)
-        if (kept := -0.5 * float(np.vdot(level.gradient, restrained))) > 0.5 * gain:
-            direction, gain = restrained, kept
-        length = min(1.0, _MOST_PROMISED * max(level.value, level.noise) / gain)
-        # A column whose curvature has all but underflowed can ask for an enormous step.
-        while length * gain > 0.01 * level.noise or length > 1e-3:
-            length *= 0.03 if length < 1e-4 else 1.0
-            trial = self._evaluate(level.point + length * direction, length * gain)
-            self._trials += 1
-            if trial is None:
-                length *= 0.3
-                continue
-            excess = trial.value - level.value + 2.0 * length * gain
-            if trial.value <= level.value - 2e-4 * length * gain + level.noise:
-                self._trust = 1.5 * self._trust if length == 1.0 else 0.7
-                return trial
-            length *= min(max(length * gain / excess, 0.1), 0.5)
-        return None
-
-# One pass over a block of rows: project each on a flat, and add up how the flat should move. ------
-@staged
-def sweep_rows(
-    side: Side, targets: Array, weights: Array, frame: Array, hints: Array, limits: Tolerances
-) -> SweepSums:
-    if loops := fused_loops(side):
-        return loops.sweep(targets, weights, frame, hints, limits)
-    xp, found = side.xp, search_flat(side, targets, frame, hints, limits)
-    points, columns = found.points.T, side.backend.columns(targets)
-    near, reached = side.local(points), found.status != MISSES_DOMAIN
-    residual = columns / (1.0 + side.alpha * (points * columns).sum(axis=0)) - near.gradient
-    z = xp.vstack([xp.ones(len(targets)), found.coordinates.T])
-    first, second = np.triu_indices(len(frame))
-    products = weights * z[first] * z[second]
-    return SweepSums(
-        found.coordinates,
-        found.status,
-        weighted_totals(found, weights),
-        products[: len(frame)] @ xp.where(reached, residual, 0.0).T,
-        products @ xp.where(reached, near.diagonal, 0.0).T,
-    )
-
 # Rows with zeros: those on the boundary of the domain, whose projection may lie at infinity. ------
 #
 # Each zero is lifted a little before the row is projected, and no other cell is touched. A "zero"
@@ -3371,36 +3202,28 @@ def sweep_rows(
 # A zero becomes this share of the least value in the table, or of its column's mean if that is
 # less. That is far below what could have been recorded, yet keeps the flat within easy reach.
 _LIFT = 1e-3
-# A row on a curved wall has no cell to blame, and goes this share of the way to the mean.
+# On a curved boundary no one cell is at fault. A row goes this share of the way to the mean.
 _CURVED_LIFT = 1e-6
 # A sum of shares is 1 if it is within this for each term, which is a few roundings.
 _ROUNDING = 2e-15
 
 class ZeroScale(NamedTuple):
-    """What the training rows say of how small a lifted zero must be.
+    """What the training rows say of how small a lifted zero must be."""
 
-    Attributes:
-        mean: The mean of the rows, shape (d,).
-        least: The least size of a value that is not zero.
-    """
+    mean: Array  # The mean of the rows, shape (d,).
+    least: float  # The least size of a value that is not zero.
 
-    mean: Array
-    least: float
+class _Replacement(NamedTuple):
+    end: Array  # For each column, the value at one end of its range, or NaN if no cell has it.
+    lifted: Array  # The value that takes its place.
 
 class Lift(NamedTuple):
-    """How one block of rows is lifted.
+    """How one block of rows is lifted."""
 
-    Attributes:
-        moves: For each end of the range that is met, a pair with one entry for each column: the
-            value at that end, or NaN, and the value that takes its place.
-        of_shares: Whether the remainder 1 − Ση is one more column.
-        curved: The rows that this leaves on the boundary, and `inner`, a point to move them toward.
-    """
-
-    moves: list[tuple[Array, Array]]
-    of_shares: bool
-    curved: Any = ()
-    inner: Any = None
+    replacements: list[_Replacement]
+    of_shares: bool  # Whether the remainder 1 − Ση is one more column.
+    curved: Array | None = None  # The numbers of the rows that this leaves on the boundary,
+    interior: Array | None = None  # and a point to move them toward.
 
 def _place(data: Side, rows: Array) -> Array:
     """1 inside the domain, 0 on its boundary, and −1 outside."""
@@ -3422,15 +3245,15 @@ def least_value(data: Side, rows: Array) -> float:
     return float(sizes.min(initial=INF) or sizes[sizes > 0.0].min(initial=INF))
 
 def _ends_of_range(data: Side, extremes: Array, most_extreme: int) -> Array:
-    """Those of the columns' least, or greatest, values that lie on a wall. NaN for the others."""
+    """Those of the columns' least, or greatest, values that lie on the boundary; else NaN."""
     # A potential of a vector has one range for all columns, unless a parameter tells them apart.
     alike = data.formulas.dimension is None and not any(map(np.ndim, data.parameters))
     tried = np.array([most_extreme]) if alike else np.arange(data.size)
     probes = np.where(tried[:, None] == np.arange(data.size), extremes, np.asarray(data.anchor))
-    on_wall = _place(data, probes) == 0
+    on_boundary = _place(data, probes) == 0
     if alike:
-        on_wall = on_wall & (extremes == extremes[most_extreme])
-    return np.where(on_wall, extremes, NAN)
+        on_boundary = on_boundary & (extremes == extremes[most_extreme])
+    return np.where(on_boundary, extremes, NAN)
 
 def plan_lift(data: Side, rows: Array, scale: ZeroScale) -> Lift:
     """Find the cells of a block that are at an end of their range."""
@@ -3438,11 +3261,11 @@ def plan_lift(data: Side, rows: Array, scale: ZeroScale) -> Lift:
     least = scale.least if scale.least < INF else 1.0
 
     def gaps(distances: Array) -> Array:
-        """A column that never leaves its wall has no mean to go by."""
+        """A column that never leaves the boundary has no mean to go by."""
         return _LIFT * np.where(distances > 0.0, np.minimum(distances, least), _LIFT * least)
 
     if of_shares:
-        moves = [(np.zeros(data.size + 1), gaps(_with_remainder(scale.mean)))]
+        replacements = [_Replacement(np.zeros(data.size + 1), gaps(_with_remainder(scale.mean)))]
     else:
         lows, highs = rows.min(axis=0), rows.max(axis=0)
         lower = _ends_of_range(data, lows, lows.argmin())
@@ -3450,330 +3273,248 @@ def plan_lift(data: Side, rows: Array, scale: ZeroScale) -> Lift:
         # A constant column's value is both its least and its greatest; the anchor tells which.
         anchor = np.asarray(data.anchor)
         ends = np.where(lower < anchor, lower, NAN), np.where(upper > anchor, upper, NAN)
-        moves = [
-            (end, end + inward * gaps(inward * (scale.mean - end)))
+        replacements = [
+            _Replacement(end, end + inward * gaps(inward * (scale.mean - end)))
             for end, inward in zip(ends, (1.0, -1.0))
             if not np.isnan(end).all()
         ]
-    return Lift(moves, of_shares)
+    return Lift(replacements, of_shares)
 
-def off_curved_walls(data: Side, lift: Lift, curved: Array, mean: Array) -> Lift:
+def with_curved_rows(data: Side, lift: Lift, curved: Array, mean: Array) -> Lift:
     """Add to a lift the rows that it left on the boundary."""
-    inner = mean if _place(data, mean[None])[0] > 0 else np.asarray(data.anchor)
-    return lift._replace(curved=curved, inner=inner)
+    interior = mean if _place(data, mean[None])[0] > 0 else np.asarray(data.anchor)
+    return lift._replace(curved=curved, interior=interior)
 
 def lifted_rows(rows: Array, lift: Lift) -> Array:
     """A copy of the rows that lies inside the domain."""
     cells = _with_remainder(rows) if lift.of_shares else rows
-    for end, replacement in lift.moves:
-        cells = np.where(cells == end, replacement, cells)
+    for end, lifted in lift.replacements:
+        cells = np.where(cells == end, lifted, cells)
     if lift.of_shares:
         cells = cells[:, :-1] / cells.sum(axis=1, keepdims=True)
-    if len(lift.curved):
+    if lift.curved is not None:
         cells = cells.copy()
-        cells[lift.curved] += _CURVED_LIFT * (lift.inner - cells[lift.curved])
+        cells[lift.curved] += _CURVED_LIFT * (lift.interior - cells[lift.curved])
     return cells
 
-# The steps of a fit, each on one block of rows. ---------------------------------------------------
+# One block of rows, and what a fit keeps with it from one task to the next. -----------------------
 #
-# A block is a dict: "read" returns its rows as η, "weights" has one for each, "first" is the number
-# of its first row, and "keep" says whether it may hold its rows in memory. Tasks add their own
-# entries. What a task returns or stores is a plain tuple: it may be sent to a process that has not
-# loaded this module, and could not unpickle its classes.
-Block = dict[str, Any]
-# A row is stiff if a column's curvature at its projection is this many times that at the origin.
-# What error its search leaves, magnified so much, would swamp the gradient and the curvature.
-STIFF = 1e5
-# A loss is resolved if its rounding is below this share of the loss with no components.
-RESOLVED = 1e-6
-# A row this many median distances from the others would drag their mean away from all of them.
-_OUTLYING = 30.0
-# So many rows give moments well enough. Multiples of the golden ratio fall in with no period.
-_MOMENT_ROWS, _GOLDEN_RATIO = 1024, 0.5 + 1.25**0.5
-# A hint beside a wall is drawn toward the origin by this many roundings, so that it stays inside.
-_HINT_MARGIN = 16.0
+# A task is a function `task(side, block, ...)`, which runs where the block is. The rows y are in
+# the coordinates conjugate to those of the flat, and ψ is the potential of those coordinates.
+class StiffCells(NamedTuple):
+    """The k stiffest coordinates of the projection of each of m stiff rows."""
 
-class Survey(NamedTuple):
-    """What one block holds. ψ is the potential of the data's side, and y is a row."""
+    rows: Array  # (m,)
+    columns: Array  # (m, k)
+    values: Array  # (m, k)
 
-    outside: Array  # The numbers of the rows outside the domain,
-    example: Array | None  # and the first of them.
-    weight: float
-    conjugates: float  # Σ w ψ(y)
-    total: Array  # Σ w y
-    on_boundary: int
-    least: float
+class Block:
+    """It pickles between tasks, so it can stay on the worker that holds its rows."""
 
-class SweepContext(NamedTuple):
-    """What a pass knows beside the flat."""
+    read: Callable[[], Array]  # Gives the rows as η. It is there only while a task runs.
 
-    slope: Array  # α Dφ along the basis, at the origin.
-    diagonal: Array  # That part of the metric, at the origin.
-    unit: float  # A typical divergence from the centre.
-    has_outliers: bool
-    improved: bool  # Whether the last pass found the best flat so far.
+    def __init__(self, weights: Array, first: int, may_cache: bool) -> None:
+        self.weights, self.may_cache = weights, may_cache
+        self.first = first  # The number of its first row in the table.
+        self.is_converted = False  # Whether `read` gives y already, even if that is not η.
+        self.on_boundary = 0  # The number of rows with zeros.
+        self.lift: Lift | None = None
+        self.conjugates: float | None = None  # Σ w ψ(y) of the targets.
+        self.coordinates: Array | None = None  # Of the projections in the last pass.
+        self.best_stiff: StiffCells | None = None  # On the best flat so far,
+        self.last_stiff: StiffCells | None = None  # and on that of the last pass.
+        self._observed: Array | None = None
+        self._targets: Array | None = None
 
-class SweepResult(NamedTuple):
-    """What a pass adds up over the rows, with z = (1, u) for each."""
+    def observed(self, side: Side) -> Array:
+        """The rows y as they were given."""
+        if (rows := self._observed) is None:
+            rows = np.ascontiguousarray(self.read(), dtype=float)
+            if side.is_dual and not self.is_converted:
+                rows, inside = side.map(rows)
+                rows = np.where(inside[:, None], rows, np.nan)
+            self._observed = rows if self.may_cache else None
+        return rows
 
-    loss: float
-    noise: float  # The rounding error of the loss.
-    gradient: Array  # As in `SweepSums`,
-    curvature: Array  # except that stiff rows slide along the flat.
-    stiffness: Array  # Each column's curvature with all the rows held still.
-    missed: int  # The rows at no finite divergence.
-    unfinished: int  # The rows whose search did not converge.
-    mean: Array  # Σ z without outliers, in the projective chart that is centred on the origin.
-    moments: Array  # Σ z zᵀ
+    def targets(self, side: Side) -> Array:
+        """The rows that are projected: the same, with any zeros lifted."""
+        if self.lift is None:
+            return self.observed(side)
+        if (targets := self._targets) is None:
+            targets = lifted_rows(self.observed(side), self.lift)
+            self._targets = targets if self.may_cache else None
+        return targets
 
-def _observed(side: Side, block: Block) -> Array:
-    """The rows in the coordinates that are conjugate to those of the flat."""
-    rows = block.get("rows")
-    if rows is None:
-        rows = np.ascontiguousarray(block["read"](), dtype=float)
-        if side.is_dual and not block.get("converted"):
-            rows, inside = side.map(rows)
-            rows = np.where(inside[:, None], rows, np.nan)
-        if block["keep"]:
-            block["rows"] = rows
-    return rows
+    def set_lift(self, lift: Lift) -> None:
+        self.lift, self._targets = lift, None
 
-def _targets(side: Side, block: Block) -> Array:
-    """The same, with any zeros lifted."""
-    if "lift" not in block:
-        return _observed(side, block)
-    targets = block.get("targets")
-    if targets is None:
-        targets = lifted_rows(_observed(side, block), Lift(*block["lift"]))
-        if block["keep"]:
-            block["targets"] = targets
-    return targets
+# Preconditioned L-BFGS with a backtracking line search, for an objective f that is not negative. --
+#
+# The direction is p = −H∇f, where H is the objective's own preconditioner, corrected by the last
+# few steps s and changes y of the gradient. The quadratic model predicts the gain −∇f·p/2, on which
+# every test is based. The value never rises by more than its rounding error, which is called its
+# noise.
+_MEMORY = 12  # The pairs (s, y) that are kept. Each is twice the size of the point.
+_FAR_GAIN = 3e-3  # Above this share of f, the curvature changes quickly and old pairs mislead.
+_LEAST_CURVATURE = 1e-6  # A pair whose s·y is below this share of the gain would blow H up.
+# Gains below the noise are pursued until more steps than this fail to shrink them by this ratio.
+_MOST_STALLS, _LEAST_SHRINKING = 5, 0.7
+_NOISE_FLOOR = 1e3  # A search that cannot go on has converged if it expects this many noises.
+_MOST_PROMISED = 30.0  # f ≥ 0, so a step that promises to gain this many times f is far too long.
+_LEAST_CLIPPED_GAIN = 0.5  # A clipped direction must keep this share of the gain, to descend well.
+_TRUST_GROWTH, _TRUST_AFTER_CUT = 1.5, 0.7  # The trust radius grows while full steps are accepted.
+_LEAST_CUT, _MOST_CUT = 0.5, 0.1  # The usual safeguards on interpolation in backtracking.
+_BLIND_CUT = 0.3  # Outside the domain there is no value to interpolate.
+# A curvature that has all but underflowed asks for an enormous step, so tiny lengths shrink faster.
+_TINY_LENGTH, _TINY_CUT = 1e-4, 0.03
+# Backtracking gives up below this length, once the gain is also below this share of the noise.
+_LAST_LENGTH, _LAST_GAIN = 1e-3, 0.01
+StepListener = Callable[[int, float], None]
 
-def _survey(side: Side, block: Block, with_least: bool) -> tuple[Any, ...]:
-    """The fields of a `Survey`."""
-    rows, weights = _observed(side, block), np.ascontiguousarray(block["weights"])
-    conjugate, _, place = map(np.asarray, side.other.extended(rows))
-    block["conjugates"] = weights @ conjugate
-    block["on_boundary"] = np.count_nonzero(place == 0)
-    outside = np.flatnonzero(place < 0)
-    counted = rows if weights.all() else rows[weights > 0]
-    survey = Survey(
-        outside=outside + block["first"],
-        example=np.asarray(block["read"]())[outside[:1]] if len(outside) else None,
-        weight=weights.sum(),
-        conjugates=block["conjugates"],
-        total=weights @ rows,
-        on_boundary=block["on_boundary"],
-        least=least_value(side.other, counted) if with_least else INF,
-    )
-    return tuple(survey)
+class Evaluation(NamedTuple):
+    """An objective at one point."""
 
-def _lift_zeros(side: Side, block: Block, scale: tuple[Array, float]) -> tuple[float, Array]:
-    """Lift the zeros from now on. Return Σ w ψ(y) and Σ w y of the lifted rows."""
-    data, sizes = side.other, ZeroScale(*scale)
-    if block["on_boundary"]:
-        block.pop("targets", None)
-        block["lift"] = tuple(plan_lift(data, _observed(side, block), sizes))
-    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
-    conjugate, _, place = map(np.asarray, data.extended(rows))
-    if len(curved := np.flatnonzero(place == 0)) and "lift" in block:
-        block.pop("targets", None)
-        block["lift"] = tuple(off_curved_walls(data, Lift(*block["lift"]), curved, sizes.mean))
-        rows = _targets(side, block)
-        conjugate = np.asarray(data.extended(rows).value)
-    block["conjugates"] = weights @ conjugate
-    return block["conjugates"], weights @ rows
+    point: Array
+    value: float
+    noise: float
+    gradient: Array
+    precondition: Callable[[Array], Array]  # Multiplies by an estimate of the inverse Hessian.
+    # Shortens the parts of a step that go past a given multiple of their trust radii.
+    clip: Callable[[Array, float], Array] = lambda step, trust: step
 
-def _pairings(side: Side, block: Block, point: Array) -> tuple[Any, ...]:
-    """Σ c, Σ |c|, Σ y/Π and Σ 1/Π at one point."""
-    rows, weights = _targets(side, block), np.ascontiguousarray(block["weights"])
-    alpha, product = float(side.alpha), rows @ point
-    cost, shares = np.asarray(side.pairing(product)), weights / (1.0 + alpha * product)
-    cost = np.where(weights > 0, cost, 0.0)
-    return weights @ cost, weights @ np.abs(cost), shares @ rows, shares.sum()
+class _SecantPair(NamedTuple):
+    step: Array  # s
+    change: Array  # y
+    curvature: float  # s·y
 
-def _sample(side: Side, block: Block, chosen: Array) -> tuple[Array, Array]:
-    local = chosen[(chosen >= block["first"]) & (chosen < block["first"] + len(block["weights"]))]
-    return _targets(side, block)[local - block["first"]], block["weights"][local - block["first"]]
+def _meets_armijo(here: Evaluation, trial: Evaluation, gain: float) -> bool:
+    """Sufficient decrease, up to noise. The slope along the step is −2·gain."""
+    return trial.value <= here.value - 2.0 * SUFFICIENT_DECREASE * gain + here.noise
 
-def _hints(block: Block, frame: Array, regauge: Array | None) -> Array:
-    """Last pass's coordinates in this pass's frame, or zeros."""
-    if regauge is None:
-        return np.zeros((len(block["weights"]), len(frame) - 1))
-    held = block["coordinates"]
-    hints = np.dot(held, regauge[1:, 1:]) + regauge[0, 1:]
-    hints /= (held @ regauge[1:, 0] + regauge[0, 0])[:, None]
-    if block.get("pins"):
-        # A stiff row slides along the new flat to where its stiffest columns are as they were.
-        stiff, pivots, values = block["pins"]
-        slopes = frame[1:].T[pivots]
-        gaps = values - frame[0][pivots] - np.einsum("nab,nb->na", slopes, hints[stiff])
-        hints[stiff] += np.einsum("nab,nb->na", np.linalg.pinv(slopes), gaps)
-        hints[stiff] *= 1.0 - _HINT_MARGIN * HOST_EPSILON
-    return hints
+def _meets_curvature_condition(pair: _SecantPair, gain: float) -> bool:
+    """s·y > 0 keeps H positive definite. Backtracking does not ensure it, so a pair may fail."""
+    return pair.curvature > _LEAST_CURVATURE * gain
 
-def _sweep(
-    side: Side,
-    block: Block,
-    frame: Array,
-    regauge: Array | None,
-    context: tuple[Any, ...],
-    limits: Tolerances,
-) -> tuple[Any, ...]:
-    """The fields of a `SweepResult`."""
-    slope, diagonal, unit, has_outliers, improved = SweepContext(*context)
-    # Stiff rows start from where they were on the best flat, not on one that was rejected.
-    pins = block.pop("last_pins", None)
-    if improved or regauge is None:
-        block["pins"] = pins
-    rows, weights = _targets(side, block), block["weights"]
-    hints = _hints(block, frame, regauge)
-    sums = sweep_rows(side, rows, weights, frame, hints, limits)
-    if np.any(missed := np.asarray(sums.status) == MISSES_DOMAIN) and side.alpha < 0:
-        hints[missed] = search_past_boundary(
-            side, rows[missed], frame, hints[missed], limits
-        ).coordinates
-        sums = sweep_rows(side, rows, weights, frame, hints, limits)
-    coordinates, status, (value, magnitude), gradient, curvature = map(np.asarray, sums)
-    if "conjugates" not in block:
-        block["conjugates"] = weights @ np.asarray(side.other.extended(rows).value)
-    loss, noise = value - block["conjugates"], 4.0 * HOST_EPSILON * magnitude
-    missed = np.count_nonzero((status == MISSES_DOMAIN) & (weights > 0))
-    unfinished = np.count_nonzero((status != CONVERGED) & (weights > 0))
-    total, stiffness = weights.sum(), curvature[0]
-    swamped = noise > RESOLVED * unit * total
-    if has_outliers:
-        # A row that is far out along the flat has lost digits too.
-        is_far = np.abs(coordinates).max() > STIFF * unit**0.5
-        swamped = swamped or is_far or (stiffness > STIFF * total * diagonal).any()
-    if swamped and not missed:
-        loss, noise, gradient, curvature = _stiff_sums(side, block, frame, coordinates, diagonal)
-    block["coordinates"], some = coordinates, _scattered(len(rows))
-    z = np.column_stack([np.ones(len(some)), coordinates[some]])
-    shares = weights[some] * (len(rows) / len(z))
-    projective = 1.0 / np.abs(1.0 + z[:, 1:] @ slope)
-    counted = _inliers(z[:, 1:] * projective[:, None]) if has_outliers else True
-    mean = (shares * projective * counted) @ z
-    moments = (z.T * shares) @ z
-    return loss, noise, gradient, curvature, stiffness, missed, unfinished, mean, moments
+def _meets_tolerance(here: Evaluation, gain: float, tol: float) -> bool:
+    return gain <= tol * max(here.value, here.noise)
 
-def _scattered(count: int) -> Array:
-    """The numbers of some rows. A fixed stride could meet only one kind in a periodic table."""
-    if count <= _MOMENT_ROWS:
-        return np.arange(count)
-    return (np.arange(_MOMENT_ROWS) * _GOLDEN_RATIO % 1.0 * count).astype(int)
+def _is_at_noise_floor(here: Evaluation, gain: float) -> bool:
+    return gain <= _NOISE_FLOOR * here.noise
 
-def _inliers(coordinates: Array) -> Array:
-    """Which rows lie near enough to the others to count in their mean."""
-    distances = np.abs(coordinates - np.median(coordinates, axis=0)).max(axis=1)
-    return distances <= _OUTLYING * (np.median(distances) or INF)
+class Descent:
+    """A search that can be paused.
 
-def _stiff_sums(
-    side: Side, block: Block, frame: Array, coordinates: Array, at_origin: Array
-) -> tuple[Any, ...]:
-    """The loss, its rounding, gradient and curvature, in forms that stiff rows do not swamp."""
-    counted = np.flatnonzero(block["weights"] > 0)
-    rows, weights = _targets(side, block)[counted], block["weights"][counted]
-    z = np.column_stack([np.ones(len(rows)), coordinates[counted]])
-    points = frame[0] + z[:, 1:] @ frame[1:]
-    near, products = side.local(points.T), (points * rows).sum(axis=1)
-    cost, diagonal = side.pairing(products), np.array(near.diagonal).T
-    magnitude = np.asarray(np.abs(cost) + near.magnitude)
-    divergence = np.asarray(
-        divergence_from_data(side, points, rows, cost - near.value, magnitude)[0]
-    )
-    residual = rows / (1.0 + float(side.alpha) * products)[:, None] - np.asarray(near.gradient).T
-    # The divergence is now exact for the point, so what is left is the rounding of the point.
-    blur = HOST_EPSILON * np.abs(z) @ np.abs(frame)
-    noise = 4.0 * HOST_EPSILON * np.minimum(magnitude, np.abs(divergence) / resolution(magnitude))
-    noise += np.minimum(((np.abs(residual) + diagonal * blur) * blur).sum(axis=1), magnitude)
-
-    stiff = np.flatnonzero((diagonal > STIFF * at_origin).any(axis=1))
-    pivots, slides = _pivoted(frame[1:], diagonal[stiff])
-    place = stiff[:, None], pivots
-    block["last_pins"] = counted[stiff], pivots, points[place]
-    # The residual is orthogonal to the flat, so the other columns give that of the stiffest.
-    balanced = -np.einsum("nad,nd->na", slides, residual[stiff])
-    # What the search has left to gain is as uncertain as rounding.
-    noise[stiff] += ((residual[place] - balanced) ** 2 / diagonal[place]).sum(axis=1)
-    residual[place] = balanced
-    # The row slides along the flat rather than move in those columns: two springs in series.
-    sliding = np.einsum("nad,nd->na", slides**2, diagonal[stiff])
-    diagonal[place] = 1.0 / (1.0 / diagonal[place] + 1.0 / sliding)
-    first, second = np.triu_indices(len(frame))
-    pairs = weights * z.T[first] * z.T[second]
-    return weights @ divergence, weights @ noise, pairs[: len(frame)] @ residual, pairs @ diagonal
-
-def _pivoted(basis: Array, diagonals: Array) -> tuple[Array, Array]:
-    """Gauss-Jordan elimination of the basis for each row, with its stiffest columns as pivots.
-
-    Return the pivots (n, k), and how the other columns move with each along the flat (n, k, d).
+    `evaluate(point, gain)` is None where there is no value. It is told the gain that is expected
+    there, and need not be much more accurate than that.
     """
-    each, slides = np.arange(len(diagonals)), np.tile(basis, (len(diagonals), 1, 1))
-    pivots = np.zeros(slides.shape[:2], int)
-    for a in range(len(basis)):
-        pivots[:, a] = (slides[:, a] ** 2 * diagonals).argmax(axis=1)
-        column = slides[each, :, pivots[:, a]]
-        unit = slides[:, a] / column[:, a, None]
-        slides -= column[:, :, None] * unit[:, None]
-        slides[:, a] = unit
-    np.put_along_axis(slides, pivots[:, :, None], 0.0, axis=2)
-    return pivots, slides
 
-def _locate(side: Side, block: Block, frame: Array, regauge: Array | None) -> tuple[Array, ...]:
-    """Each row's coordinates, divergence, status and weight, at full precision."""
-    observed, rows, k = _observed(side, block), _targets(side, block), len(frame) - 1
-    if k == side.size:
-        points = np.asarray(side.other.image(rows))
-        zeros = np.zeros(len(rows))
-        value, magnitude, _ = side.other.extended(rows)
-        coordinates = np.linalg.solve(frame[1:].T, (points - frame[0]).T).T
-        found = Found(coordinates, points, zeros, value, magnitude, zeros)
-    else:
-        found = search_past_boundary(
-            side,
-            rows,
-            frame,
-            _hints(block, frame, regauge),
-            default_tolerances(
-                side,
-            ),
-        )
-        block.pop("coordinates", None)
-        doubtful = np.asarray(found.status) != CONVERGED
-        if block.get("pins"):
-            doubtful[block["pins"][0]] = True
-        found = _revalued(side, rows, found, np.flatnonzero(doubtful))
-    if "lift" in block:
-        costs = (side.pairing((found.points * y).sum(axis=1)) for y in (observed, rows))
-        found = found._replace(value=found.value + next(costs) - next(costs))
-    divergence, status = divergence_and_status(side, observed, found)
-    not_negative(side, divergence, (block["first"] + len(rows),), block["first"])
-    return *map(np.asarray, (found.coordinates, divergence, status)), block["weights"]
+    def __init__(self, evaluate: Callable[[Array, float], Evaluation | None], start: Array) -> None:
+        self._evaluate = evaluate
+        self._memory: deque[_SecantPair] = deque(maxlen=_MEMORY)
+        self.current = evaluate(start, INF)
+        self.history = [self.current.value if self.current else INF]
+        self.converged = self.paused = False
+        self._trust, self._trials = 1.0, 0
 
-def _revalued(side: Side, rows: Array, found: Found, chosen: Array) -> Found:
-    """Take these rows' values from their points. Beside a wall, the search's own sums cancel."""
-    if not len(chosen):
-        return found
-    points, value = np.asarray(found.points)[chosen], np.array(found.value)
-    cost = side.pairing((points * rows[chosen]).sum(axis=1))
-    again = np.asarray(cost - side.local(points.T).value)
-    value[chosen] = np.where(np.isfinite(again + value[chosen]), again, value[chosen])
-    return found._replace(value=value)
+    def run(
+        self,
+        tol: float,
+        max_iter: int,
+        callback: StepListener | None = None,
+        max_trials: float = INF,
+    ) -> None:
+        """Go on until the predicted gain is below `tol` times the value.
 
-TASKS: dict[str, Callable[..., Any]] = {
-    "survey": _survey,
-    "lift_zeros": _lift_zeros,
-    "pairings": _pairings,
-    "sample": _sample,
-    "sweep": _sweep,
-    "locate": _locate,
-}
+        After `max_trials` more evaluations, the search ends its step and is `paused`.
+        """
+        stalls, least_gain, self._trials, self.paused = 0, INF, 0, False
+        while (here := self.current) is not None:
+            direction = self._direction(here)
+            gain = -0.5 * float(np.vdot(here.gradient, direction))
+            stalls = stalls + 1 if self._is_stalled(here, gain, least_gain) else 0
+            least_gain = min(least_gain, gain)
+            self.converged = _meets_tolerance(here, gain, tol)
+            if self.converged or len(self.history) > max_iter:
+                return
+            if stalls > _MOST_STALLS:
+                self.converged = _is_at_noise_floor(here, gain)
+                return
+            if self._trials >= max_trials:
+                self.paused = True
+                return
+            if (following := self._line_search(here, direction, gain)) is not None:
+                self._accept(here, following, gain)
+                if callback:
+                    callback(len(self.history) - 1, following.value)
+            elif self._memory:
+                self._memory.clear()  # Restart from the preconditioner alone.
+            else:
+                self.converged = _is_at_noise_floor(here, gain)
+                return
 
-# Data in blocks of rows. A fit touches its data only by running tasks on them. --------------------
+    def _is_stalled(self, here: Evaluation, gain: float, least_gain: float) -> bool:
+        """Whether progress is too small to see in the value, and the gain has ceased to shrink."""
+        fall = self.history[-2] - here.value if len(self.history) > 1 else INF
+        return min(gain, fall) <= here.noise and gain >= _LEAST_SHRINKING * least_gain
+
+    def _direction(self, here: Evaluation) -> Array:
+        """The two-loop recursion. The preconditioner is scaled to agree with the latest pair."""
+        direction, amounts = -here.gradient, []
+        for step, change, curvature in reversed(self._memory):
+            amounts.append(np.vdot(step, direction) / curvature)
+            direction = direction - amounts[-1] * change
+        direction = here.precondition(direction)
+        if self._memory:
+            _, change, curvature = self._memory[-1]
+            direction = direction * (curvature / np.vdot(change, here.precondition(change)))
+        for (step, change, curvature), amount in zip(self._memory, reversed(amounts)):
+            direction = direction + (amount - np.vdot(change, direction) / curvature) * step
+        return direction
+
+    def _line_search(self, here: Evaluation, direction: Array, gain: float) -> Evaluation | None:
+        clipped = here.clip(direction, self._trust)
+        if (kept := -0.5 * float(np.vdot(here.gradient, clipped))) > _LEAST_CLIPPED_GAIN * gain:
+            direction, gain = clipped, kept
+        length = min(1.0, _MOST_PROMISED * max(here.value, here.noise) / gain)
+        while length * gain > _LAST_GAIN * here.noise or length > _LAST_LENGTH:
+            length *= _TINY_CUT if length < _TINY_LENGTH else 1.0
+            trial = self._evaluate(here.point + length * direction, length * gain)
+            self._trials += 1
+            if trial is None:
+                length *= _BLIND_CUT
+            elif _meets_armijo(here, trial, length * gain):
+                self._trust = _TRUST_GROWTH * self._trust if length == 1.0 else _TRUST_AFTER_CUT
+                return trial
+            else:  # Go to the minimum of the parabola with both values and the first slope.
+                above_tangent = trial.value - here.value + 2.0 * length * gain
+                length *= min(max(length * gain / above_tangent, _MOST_CUT), _LEAST_CUT)
+        return None
+
+    def _accept(self, here: Evaluation, following: Evaluation, gain: float) -> None:
+        while len(self._memory) > 1 and gain > _FAR_GAIN * here.value:
+            self._memory.popleft()
+        step, change = following.point - here.point, following.gradient - here.gradient
+        pair = _SecantPair(step, change, float(np.vdot(step, change)))
+        if _meets_curvature_condition(pair, gain):
+            self._memory.append(pair)
+        self.current = following
+        self.history.append(following.value)
+
+# Data in blocks of rows. A fit touches its data only by running tasks on the blocks. --------------
 #
-# Anything with `shape` and `run` can stand in for `Rows`, and run the tasks elsewhere.
-_KEPT_ENTRIES = 1 << 24
+# Rows are projected independently, so all that a fit needs is a sum or a list over the blocks.
+# Threads, memory maps and clusters therefore share one path.
+_KEPT_ENTRIES = 1 << 24  # So many entries, 128 MB, are cached. The rest are read in each pass.
+# A block of 1 MB stays in the processor's cache, but needs enough rows to repay the cost of a task.
+_BLOCK_ENTRIES, _LEAST_BLOCK_ROWS = 1 << 17, 128
+
+class RowSource(Protocol):
+    """A table on whose blocks tasks can be run, here or on other machines."""
+
+    shape: tuple[int, int]
+
+    def run(self, task: Callable[..., Result], side: Side, *arguments: Any) -> list[Result]:
+        """`task(side, block, *arguments)` for each block, in order. Blocks keep their changes."""
 
 class Rows:
     """An array, a memory map or a sparse matrix, read one block at a time.
@@ -3796,17 +3537,13 @@ class Rows:
     ) -> None:
         self._data, self._convert, self._first = data, convert, first
         count, width = data.shape
-        self.shape = count, self._read(0, 1).shape[1]
-        pieces = -(-count // max((1 << 17) // width, 128))
-        edges = np.linspace(0, count, pieces + (pieces > 1) * (pieces % 2) + 1).astype(int).tolist()
+        self.shape: tuple[int, int] = count, self._read(0, 1).shape[1]
+        pieces = -(-count // max(_BLOCK_ENTRIES // width, _LEAST_BLOCK_ROWS))
+        pieces += (pieces > 1) * (pieces % 2)  # An even number keeps two threads equally busy.
         weights = np.broadcast_to(1.0, count) if weights is None else weights
-        self._spans = list(pairwise(edges))
-        self.state = [dict(block) for block in state or ()] or [
-            {
-                "weights": weights[start:stop],
-                "first": first + start,
-                "keep": (first + stop) * width <= _KEPT_ENTRIES,
-            }
+        self._spans = list(pairwise(np.linspace(0, count, pieces + 1).astype(int).tolist()))
+        self.state = [copy(block) for block in state or ()] or [
+            Block(weights[start:stop], first + start, (first + stop) * width <= _KEPT_ENTRIES)
             for start, stop in self._spans
         ]
 
@@ -3815,20 +3552,20 @@ class Rows:
         """Rows that a task has already converted."""
         rows = cls(targets, weights)
         for block in rows.state:
-            block["converted"] = True
+            block.is_converted = True
         return rows
 
-    def run(self, name: str, side: Side, *arguments: Any) -> list[Any]:
+    def run(self, task: Callable[..., Result], side: Side, *arguments: Any) -> list[Result]:
         """Run one step of a fit on each block, and return the results in order."""
 
-        def run_on(index: int) -> Any:
+        def run_on(index: int) -> Result:
             block = self.state[index]
-            block["read"] = partial(self._read, *self._spans[index])
+            block.read = partial(self._read, *self._spans[index])
             try:
                 with side.backend.on_host():
-                    return TASKS[name](side, block, *arguments)
+                    return task(side, block, *arguments)
             finally:
-                del block["read"]
+                del block.read
 
         return side.backend.each(run_on, range(len(self.state)))
 
@@ -3836,56 +3573,152 @@ class Rows:
         rows = self._data[start:stop]
         return self._convert(rows, self._first + start) if self._convert else rows
 
-def run_task(rows: Rows, name: str, side: Side, *arguments: Any) -> list[Any]:
-    return rows.run(name, side, *arguments)
+def merged(records: list[Item], merge: Callable[[Any], Any]) -> Item:
+    """One named tuple from those of the blocks, with each field merged by `sum` or the like."""
+    return cast(Any, records[0])._make(map(merge, zip(*records)))
 
-def add_up(results: list[Any]) -> list[Any]:
-    return [sum(parts) for parts in zip(*results)]
+# Stiff rows: those whose projection is so near the boundary that its curvature is enormous. -------
+#
+# The error that such a row's search leaves, times that curvature, would swamp the gradient. But at
+# a projection the residual r is orthogonal to the basis, so its k stiffest entries follow from the
+# others. And when the flat moves, the row slides along it so that those k coordinates stay put.
+# That gives its warm start, and a curvature far below that of a row which is held still.
+STIFF = 1e5  # A curvature this many times that at the origin costs the sums a third of the digits.
+LOSS_ROUNDING = 4.0 * HOST_EPSILON  # The noise of a loss, as a share of the size of its terms.
+_INWARD = 1.0 - 16.0 * HOST_EPSILON  # Shrinks a warm start, so that rounding leaves it inside.
 
-def locate_rows(side: Side, rows: Rows, frame: Array, regauge: Array | None) -> list[Array]:
-    return list(map(np.concatenate, zip(*run_task(rows, "locate", side, frame, regauge))))
+class _CarefulSums(NamedTuple):
+    loss: float
+    noise: float
+    gradient: Array
+    curvature: Array
 
-# The point that minimises the summed divergence from some rows: the fit with no components. -------
-def centre_of_rows(side: Side, rows: Rows, weight: float, conjugates: float, mean: Array) -> Array:
-    """At the minimum, η is the mean of the rows with weights 1/Π."""
-    means = {}
+def is_stiff(curvature: Array, at_origin: Array, weight: float = 1.0) -> Array:
+    """For each column of one row, or of a sum over rows that have this weight in all."""
+    return curvature > STIFF * weight * at_origin
 
-    def evaluate(point: Array, _: float = 0.0) -> Level | None:
+def slid_along_flat(cells: StiffCells, frame: Array, u: Array) -> Array:
+    """Move the coordinates u of the stiff rows to where their stiffest columns are as they were."""
+    slopes = frame[1:].T[cells.columns]
+    gaps = cells.values - frame[0][cells.columns] - np.einsum("nab,nb->na", slopes, u)
+    return (u + np.einsum("nab,nb->na", np.linalg.pinv(slopes), gaps)) * _INWARD
+
+def stiff_sums(side: Side, block: Block, frame: Array, u: Array, at_origin: Array) -> _CarefulSums:
+    """The sums of a pass, row by row, in forms that stiff rows do not swamp."""
+    counted = np.flatnonzero(block.weights > 0)
+    rows, weights = block.targets(side)[counted], block.weights[counted]
+    z = np.column_stack([np.ones(len(rows)), u[counted]])
+    points = frame[0] + z[:, 1:] @ frame[1:]
+    near, products = side.local(points.T), (points * rows).sum(axis=1)
+    cost, diagonal = side.pairing(products), np.array(near.diagonal).T
+    magnitude = np.asarray(np.abs(cost) + near.magnitude)
+    divergence, _ = divergence_from_data(side, points, rows, cost - near.value, magnitude)
+    divergence = np.asarray(divergence)
+    residual = rows / (1.0 + float(side.alpha) * products)[:, None] - np.asarray(near.gradient).T
+    # The divergence is now exact for the point, so what is left is the rounding of the point.
+    rounding = HOST_EPSILON * np.abs(z) @ np.abs(frame)
+    noise = LOSS_ROUNDING * np.minimum(magnitude, np.abs(divergence) / resolution(magnitude))
+    effect = (np.abs(residual) + diagonal * rounding) * rounding
+    noise += np.minimum(effect.sum(axis=1), magnitude)
+
+    stiff = np.flatnonzero(is_stiff(diagonal, at_origin).any(axis=1))
+    # Reduce the basis on each row's stiffest columns. `slides` says how the others move with each.
+    reduced = echelon(np.repeat(frame[1:, :, None], len(stiff), 2), np.sqrt(diagonal[stiff].T))
+    pivots, slides = reduced.pivots.argmax(axis=1).T, reduced.rows - reduced.pivots
+    cells = stiff[:, None], pivots
+    block.last_stiff = StiffCells(counted[stiff], pivots, points[cells])
+    implied = -np.einsum("adn,nd->na", slides, residual[stiff])
+    # What the search has left to gain is as uncertain as rounding.
+    noise[stiff] += ((residual[cells] - implied) ** 2 / diagonal[cells]).sum(axis=1)
+    residual[cells] = implied
+    # The row may move in those columns or slide along the flat: two springs in series.
+    sliding = np.einsum("adn,nd->na", slides**2, diagonal[stiff])
+    diagonal[cells] = 1.0 / (1.0 / diagonal[cells] + 1.0 / sliding)
+    first, second = np.triu_indices(len(frame))
+    pairs = weights * z.T[first] * z.T[second]
+    gradient = pairs[: len(frame)] @ residual
+    return _CarefulSums(float(weights @ divergence), weights @ noise, gradient, pairs @ diagonal)
+
+# The centre: the point that minimises the summed divergence from the rows, or the fit with k = 0. -
+#
+# The gradient Σ w (y/Π − Dφ) vanishes where the point's image is the mean of the rows y with
+# weights w/Π. Iterating that mean crosses orders of magnitude quickly, but converges only linearly,
+# so L-BFGS finishes the search, with the metric as its preconditioner.
+# The mean is iterated at most so often, until the Newton decrement is this share of the loss.
+_MOST_MEANS, _NEAR_CENTRE = 50, 0.01
+_CENTRE_TOLERANCE, _MOST_CENTRE_STEPS = 1e-22, 200  # Steps are cheap, so rounding ends the search.
+
+class _PairingSums(NamedTuple):
+    cost: float  # Σ w c
+    magnitude: float  # Σ w |c|
+    total: Array  # Σ w y/Π
+    weight: float  # Σ w/Π
+
+def _pairing_sums(side: Side, block: Block, point: Array) -> _PairingSums:
+    rows, weights = block.targets(side), np.ascontiguousarray(block.weights)
+    product = rows @ point
+    cost = np.where(weights > 0, np.asarray(side.pairing(product)), 0.0)
+    shares = weights / (1.0 + float(side.alpha) * product)
+    return _PairingSums(weights @ cost, weights @ np.abs(cost), shares @ rows, shares.sum())
+
+def centre_of_rows(
+    side: Side, rows: RowSource, weight: float, conjugates: float, mean: Array
+) -> Array:
+    """The centre, from the sums of a survey and the plain mean of the rows."""
+
+    def evaluate(point: Array, _: float = 0.0) -> Evaluation | None:
+        """The loss at a point. It also reweights `mean` for that point."""
+        nonlocal mean
         near = side.local(point[:, None])
         if not np.isfinite(near.value[0]):
             return None
-        cost, size, pulled, shares = add_up(run_task(rows, "pairings", side, point))
-        means[id(point)] = pulled / shares
-        value = float(cost - weight * near.value[0] - conjugates)
-        noise = 4.0 * HOST_EPSILON * float(size + weight * near.magnitude[0])
-        gradient = pulled - weight * np.asarray(near.gradient)[:, 0]
+        sums = merged(rows.run(_pairing_sums, side, point), sum)
+        mean = sums.total / sums.weight
+        value = float(sums.cost - weight * near.value[0] - conjugates)
+        noise = LOSS_ROUNDING * float(sums.magnitude + weight * near.magnitude[0])
+        gradient = sums.total - weight * np.asarray(near.gradient)[:, 0]
 
-        def precondition(covector: Array) -> Array:
+        def solve(covector: Array) -> Array:
             return np.asarray(near.solve(covector[:, None]))[:, 0] / weight
 
-        return Level(point, value, noise, gradient, precondition) if np.isfinite(value) else None
+        return Evaluation(point, value, noise, gradient, solve) if np.isfinite(value) else None
 
-    def from_mean(target: Array) -> Level | None:
-        point, inside = side.other.map(target[None])
+    def at_mean() -> Evaluation | None:
+        point, inside = side.other.map(mean[None])
         return evaluate(np.asarray(point)[0]) if inside[0] else None
 
-    level = from_mean(mean) or evaluate(np.zeros(side.size)) or evaluate(np.asarray(side.anchor))
-    if level is None:
+    best = at_mean() or evaluate(np.zeros(side.size)) or evaluate(np.asarray(side.anchor))
+    if best is None:
         raise ConvergenceError("no point was found at a finite divergence from all the rows")
-    # Iterating the mean crosses orders of magnitude quickly, but converges only linearly.
-    for _ in range(50):
-        if np.vdot(level.gradient, level.precondition(level.gradient)) < 0.01 * level.value:
+    for _ in range(_MOST_MEANS):
+        if np.vdot(best.gradient, best.precondition(best.gradient)) < _NEAR_CENTRE * best.value:
             break
-        following = from_mean(means[id(level.point)])
-        if following is None or following.value >= level.value:
+        if (following := at_mean()) is None or following.value >= best.value:
             break
-        level = following
-    descent = Descent(evaluate, level.point)
-    descent.run(1e-22, 200)
-    return (descent.level or level).point
+        best = following
+    descent = Descent(evaluate, best.point)
+    descent.run(_CENTRE_TOLERANCE, _MOST_CENTRE_STEPS)
+    return (descent.current or best).point
 
-# Checking the rows of a fit. Errors name the row and, where it can be told, the column. -----------
-def as_table(formulas: Formulas, eta: Any, weights: Any) -> Rows:
+# The first passes over a table: they check its rows, add them up, and lift their zeros. -----------
+_PROBES_AT_ONCE = 256  # A probe for each column would make a d × d array.
+
+class Survey(NamedTuple):
+    """What a block or a table holds."""
+
+    outside: Array  # The numbers of the rows outside the domain,
+    example: Array | None  # and the first of them.
+    weight: float
+    conjugates: float  # Σ w ψ(y)
+    total: Array  # Σ w y
+    on_boundary: int  # The number of rows with zeros.
+    least: float  # The least size of a cell that is not zero.
+
+class LiftedSums(NamedTuple):
+    conjugates: float
+    total: Array
+
+def as_table(formulas: Formulas, eta: Any, weights: Any) -> RowSource:
     if hasattr(eta, "run"):
         return eta
     data = (
@@ -3901,11 +3734,11 @@ def as_table(formulas: Formulas, eta: Any, weights: Any) -> Rows:
             raise DomainError(f"weights must be {len(data)} finite numbers >= 0, not all zero")
     return Rows(data, weights)
 
-def survey_rows(side: Side, rows: Rows, with_least: bool = False) -> Survey:
-    """Survey all blocks."""
-    blocks = list(map(Survey._make, run_task(rows, "survey", side, with_least)))
+def survey_rows(side: Side, rows: RowSource, with_least: bool = False) -> Survey:
+    """Survey all blocks. An error names the row and, where it can be told, the column."""
+    blocks = rows.run(_survey_block, side, with_least)
     if len(failed := np.concatenate([block.outside for block in blocks])):
-        examples = (block.example[0] for block in blocks if block.example is not None)
+        examples = (block.example for block in blocks if block.example is not None)
         example = np.asarray(next(examples), dtype=float)
         column = _blame(side, example)
         shown = (
@@ -3931,34 +3764,67 @@ def _blame(side: Side, eta: Array) -> int | None:
     """The first column whose value is outside the domain even when the others are harmless."""
     data = side if side.is_dual else side.other
     harmless = np.asarray(data.anchor)
-    for start in range(0, side.size, 256):
-        alone = np.where(
-            np.eye(min(256, side.size - start), side.size, start, dtype=bool), eta, harmless
-        )
-        place = np.asarray(data.extended(alone).place)
-        if len(columns := np.flatnonzero(place < (side.is_dual))):
+    for start in range(0, side.size, _PROBES_AT_ONCE):
+        probed = np.eye(min(_PROBES_AT_ONCE, side.size - start), side.size, start, dtype=bool)
+        place = np.asarray(data.extended(np.where(probed, eta, harmless)).place)
+        # A flat in η needs the θ of each row, which a row on the boundary does not have.
+        if len(columns := np.flatnonzero(place <= 0 if side.is_dual else place < 0)):
             return start + int(columns[0])
     return None
+
+def _survey_block(side: Side, block: Block, with_least: bool) -> Survey:
+    rows, weights = block.observed(side), np.ascontiguousarray(block.weights)
+    conjugate, _, place = map(np.asarray, side.other.extended(rows))
+    block.conjugates = conjugates = weights @ conjugate
+    block.on_boundary = int(np.count_nonzero(place == 0))
+    outside = np.flatnonzero(place < 0)
+    counted = rows if weights.all() else rows[weights > 0]
+    return Survey(
+        outside=outside + block.first,
+        example=np.array(block.read()[outside[0]]) if len(outside) else None,
+        weight=weights.sum(),
+        conjugates=conjugates,
+        total=weights @ rows,
+        on_boundary=block.on_boundary,
+        least=least_value(side.other, counted) if with_least else INF,
+    )
+
+def lift_zeros(side: Side, rows: RowSource, scale: ZeroScale) -> LiftedSums:
+    """Lift the zeros of surveyed rows from now on. The sums of the `Survey` change with them."""
+    return merged(rows.run(_lift_block, side, scale), sum)
+
+def _lift_block(side: Side, block: Block, scale: ZeroScale) -> LiftedSums:
+    data = side.other
+    if block.on_boundary:
+        block.set_lift(plan_lift(data, block.observed(side), scale))
+    rows, weights = block.targets(side), np.ascontiguousarray(block.weights)
+    conjugate, _, place = map(np.asarray, data.extended(rows))
+    if len(curved := np.flatnonzero(place == 0)) and block.lift is not None:
+        block.set_lift(with_curved_rows(data, block.lift, curved, scale.mean))
+        rows = block.targets(side)
+        conjugate = np.asarray(data.extended(rows).value)
+    block.conjugates = conjugates = weights @ conjugate
+    return LiftedSums(conjugates, weights @ rows)
 
 # Charts of a flat, in which the scores of a fit are given. ----------------------------------------
 #
 # The flat is x₀ + u·B. Each chart vanishes at x₀ and agrees with u to first order there. Which one
-# is used depends on the shape of the domain: near a wall, a linear chart would crowd the points.
+# is used depends on the shape of the domain: near a boundary, a linear chart crowds the points.
 _CHART_BLOCK_ENTRIES = 1 << 15  # The arrays of a block then stay in the cache.
-# A distance from a wall is a difference, so below this share of its terms it is only rounding.
+# A distance from a facet is a difference, so below this share of its terms it is only rounding.
 _LEAST_RESOLVED = 1e-16
-# In the search for a point, a distance below this share of the largest counts as pressed against
-# its wall. It gets this much curvature, which bounds the condition number of a step.
-_PRESSED = 1e-10
+# In the search for a point, a distance below this share of the largest is negligible. It gets
+# this much curvature, as a ridge that bounds the condition number of a step.
+_NEGLIGIBLE = 1e-10
 # A step changes the logarithm of any other distance by at most this, to keep e^x near quadratic.
 _LONGEST_LOG_STEP = 1.5
 # A step below this leaves an error of about its square.
 _LAST_LOG_STEP = 1e-8
-_MOST_CHART_STEPS = 600
-# Solving for a step loses ten digits to the pressed distances. Each repetition regains six.
+_MOST_CHART_STEPS = 600  # Steps of the longest kind then cross the range of float64.
+# Solving for a step loses ten digits to negligible distances. Each refinement regains six.
 _REFINEMENTS = 3
 # While no distance is below this share of the largest, none of that care is needed.
-_NEAR_WALL = 1e-4
+_NEAR_FACET = 1e-4
 
 class _Chart(Protocol):
     def scores(self, coordinates: Array) -> Array:
@@ -3968,6 +3834,7 @@ class _Chart(Protocol):
         """The points of the flat, shape (n, d)."""
 
 def chart_of(side: Side, frame: Array) -> _Chart:
+    """Logarithmic on an orthant or a simplex, linear on all of space, and else projective."""
     shape = side.kernels.domain_shape
     if shape in ("orthant", "simplex") and len(frame) > 1:
         return _LogarithmicChart(side, frame)
@@ -3989,9 +3856,9 @@ class _ProjectiveChart:
 class _LogarithmicChart:
     """Log-ratios, projected orthogonally on the plane that is tangent to the flat at x₀.
 
-    Let y be a point's distances from the walls, each relative to that of x₀, so y = 1 + u·T.
+    Let y be a point's distances from the domain's facets, relative to those of x₀: y = 1 + u·T.
     The scores are (T Tᵀ)⁻¹ T log y. That is the gradient of an entropy on a polytope, and so maps
-    the flat one-to-one onto ℝ^k. Where only ratios matter, y has one more entry, for the far wall
+    the flat one-to-one onto ℝ^k. Where only ratios matter, y has one more entry, for the far facet
     of the simplex or for the plane at infinity, and the rows of T are centred.
     """
 
@@ -4001,9 +3868,8 @@ class _LogarithmicChart:
         self._of_ratios = self._on_simplex or float(side.alpha) != 0.0
         self._corner = np.zeros(side.size)
         if not self._on_simplex:
-            self._corner += np.asarray(side.kernels.corner(origin[:, None], side.parameters)[0])[
-                :, 0
-            ]
+            (corners,) = side.kernels.corner(origin[:, None], side.parameters)
+            self._corner += np.asarray(corners)[:, 0]
         self._distances, self._remainder = origin - self._corner, 1.0 - origin.sum()
         self._rates = self._tangent = basis / self._distances
         if self._of_ratios:
@@ -4043,29 +3909,31 @@ def _log_distances(plane: Array, targets: Array) -> Array:
     """For each row, the ℓ with ℓ·Q = target and e^ℓ = 1 + v·Qᵀ for some v. NaN if none is found.
 
     It minimises Σ (e^ℓ − ℓ) under the first condition, whose multiplier is v. Newton's method runs
-    on ℓ and not on v, since a distance such as 1e-30 is lost in the sum 1 + v·Qᵀ.
+    on ℓ and not on v, since a distance such as 1e-30 is lost in the sum 1 + v·Qᵀ. With
+    W = diag(e^−ℓ), the step is W(1 − e^ℓ + Qv), where QᵀWQ v makes up what ℓ·Q still lacks.
     """
     size, k = plane.shape
     products = (plane.T[:, None] * plane.T).reshape(k * k, size)
     found = np.full((len(targets), size), NAN)
-    # Each point is a column here, so that sums over the walls run along long rows.
+    # Each point is a column here, so that sums over the facets run along long rows.
     waiting, logs, wanted = np.arange(len(targets)), np.zeros((size, len(targets))), targets.T
     for _ in range(_MOST_CHART_STEPS):
         distances = np.exp(logs)
-        floor = _PRESSED * distances.max(axis=0, initial=1.0)
-        give = 1.0 / (distances + floor)
-        system = (products @ give).reshape(k, k, -1)
-        shortfall, step = wanted - plane.T @ logs, (1.0 - distances) * give
-        nearest = (distances.min(axis=0) / floor).min(initial=INF) * _PRESSED
-        for _ in range(_REFINEMENTS if nearest < _NEAR_WALL else 1):
-            step += give * (plane @ np.asarray(solve_positive(system, shortfall - plane.T @ step)))
+        floor = _NEGLIGIBLE * distances.max(axis=0, initial=1.0)
+        inverse_hessian = 1.0 / (distances + floor)
+        system = (products @ inverse_hessian).reshape(k, k, -1)
+        shortfall, step = wanted - plane.T @ logs, (1.0 - distances) * inverse_hessian
+        nearest = (distances.min(axis=0) / floor).min(initial=INF) * _NEGLIGIBLE
+        for _ in range(_REFINEMENTS if nearest < _NEAR_FACET else 1):
+            multiplier = np.asarray(solve_positive(system, shortfall - plane.T @ step))
+            step += inverse_hessian * (plane @ multiplier)
         length = error = np.abs(step)
-        if nearest < _NEAR_WALL:
-            # A pressed distance may fall any way, and rise as far as the floor, at no cost.
+        if nearest < _NEAR_FACET:
+            # A negligible distance may fall freely, and rise as far as the floor, at no cost.
             depth = np.log(floor) - logs
             length = np.where(depth > 0.0, step / (1.0 + depth / _LONGEST_LOG_STEP), length)
             # Its step has the rounding error of the largest distance.
-            error = error * np.minimum(distances / floor * _PRESSED**0.5, 1.0)
+            error = error * np.minimum(distances / floor * _NEGLIGIBLE**0.5, 1.0)
         excess, error = length.max(axis=0) / _LONGEST_LOG_STEP, error.max(axis=0)
         logs += step / np.maximum(excess, 1.0)
         done = (excess <= 1.0) & (error < _LAST_LOG_STEP)
@@ -4077,29 +3945,103 @@ def _log_distances(plane: Array, targets: Array) -> Array:
             waiting, logs, wanted = waiting[going], logs.compress(going, 1), wanted[:, going]
     return found
 
+# Projecting every row on a flat at full precision, for the results of a fit. ----------------------
+#
+# Each search has a warm start: the row's coordinates from the last pass, carried to the new frame.
+# A change of frame is projective, so it acts on z = (1, u) as a matrix, the transition.
+class Located(NamedTuple):
+    """Each field has an entry for each row."""
+
+    coordinates: Array
+    divergences: Array  # From the rows as they were given, with their zeros.
+    status: Array
+    weights: Array
+
+    @property
+    def loss(self) -> float:
+        """A row with no weight adds nothing, even if it is infinitely far away."""
+        return float(self.weights @ np.where(self.weights > 0, self.divergences, 0.0))
+
+def locate_rows(
+    side: Side, rows: RowSource, frame: Array, transition: Array | None = None
+) -> Located:
+    return merged(rows.run(_locate_block, side, frame, transition), np.concatenate)
+
+def warm_starts_of(block: Block, frame: Array, transition: Array | None) -> Array:
+    """The coordinates of the last pass in this frame. With no transition, the origin."""
+    if transition is None or (last := block.coordinates) is None:
+        return np.zeros((len(block.weights), len(frame) - 1))
+    starts = np.dot(last, transition[1:, 1:]) + transition[0, 1:]
+    starts /= (last @ transition[1:, 0] + transition[0, 0])[:, None]
+    if (stiff := block.best_stiff) is not None:
+        starts[stiff.rows] = slid_along_flat(stiff, frame, starts[stiff.rows])
+    return starts
+
+def _locate_block(side: Side, block: Block, frame: Array, transition: Array | None) -> Located:
+    observed, rows = block.observed(side), block.targets(side)
+    if len(frame) - 1 == side.size:  # Each row is its own projection.
+        points, zeros = np.asarray(side.other.image(rows)), np.zeros(len(rows))
+        conjugate = side.other.extended(rows)
+        u = np.linalg.solve(frame[1:].T, (points - frame[0]).T).T
+        found = Found(u, points, zeros, conjugate.value, conjugate.magnitude, zeros)
+    else:
+        starts = warm_starts_of(block, frame, transition)
+        found = search_past_boundary(side, rows, frame, starts, default_tolerances(side))
+        block.coordinates = None
+        doubtful = np.asarray(found.status) != CONVERGED
+        if block.best_stiff is not None:
+            doubtful[block.best_stiff.rows] = True
+        found = _revalued(side, rows, found, np.flatnonzero(doubtful))
+    if block.lift is not None:
+        # Of the value c(x, y) − φ(x), only the pairing c changes when the zeros are put back.
+        observed_cost = side.pairing((found.points * observed).sum(axis=1))
+        lifted_cost = side.pairing((found.points * rows).sum(axis=1))
+        found = found._replace(value=found.value + observed_cost - lifted_cost)
+    divergences, status = divergence_and_status(side, observed, found)
+    not_negative(side, divergences, (block.first + len(rows),), block.first)
+    coordinates, divergences, status = map(np.asarray, (found.coordinates, divergences, status))
+    return Located(coordinates, divergences, status, block.weights)
+
+def _revalued(side: Side, rows: Array, found: Found, chosen: Array) -> Found:
+    """Take these rows' values from their points. Near the boundary, the search's sums cancel."""
+    if not len(chosen):
+        return found
+    points, value = np.asarray(found.points)[chosen], np.array(found.value)
+    cost = side.pairing((points * rows[chosen]).sum(axis=1))
+    again = np.asarray(cost - side.local(points.T).value)
+    value[chosen] = np.where(np.isfinite(again + value[chosen]), again, value[chosen])
+    return found._replace(value=value)
+
 # The metric at one point, and what it says of the geometry nearby. --------------------------------
+#
+# The metric is a diagonal S² plus a term of low rank, so g = S (I + Qᵀ (Λ − I) Q) S, where the few
+# rows of Q, the axes, are orthonormal. A power of the middle factor then costs O(d) for each axis.
 # A difference of log-curvatures below this is as good as a derivative. A step that gives more is
 # shortened, and the last two numbers together cover the square root of the range of float64.
 _LINEAR_CHANGE, _SHORTENING, _MOST_SHORTENINGS = 1e-2, 1e-4, 40
+# A difference quotient takes a step of about √ε in the metric, yet thousands of roundings long.
+_METRIC_STEP, _RELATIVE_STEP = HOST_EPSILON**0.45, HOST_EPSILON**0.75
+_TRUSTED_LOG_CHANGE = 3.0  # A quadratic model is of no use once its curvature is out by e³.
+_LEAST_DIAGONAL, _LEAST_EIGENVALUE = 1e-280, 1e-14  # Below these lie underflow and rounding.
+# Axes are compared at points this far apart in the metric. They are parallel, or meet, within this.
+_VERTEX_PROBE, _VERTEX_TOLERANCE = 0.01, 1e-9
 
 class Tangent:
-    """The metric at a point, as g = S (I + Qᵀ Λ Q) S with S diagonal and Q orthonormal."""
+    """S is `scale`, Q is `axes` and Λ is `eigenvalues`. `exists` is false outside the domain."""
 
     def __init__(self, side: Side, point: Array) -> None:
         near = side.local(point[:, None])
         diagonal, factors, core = (
             np.asarray(x)[..., 0] for x in (near.diagonal, near.factors, near.core)
         )
-        self.gradient, self.scale = (
-            np.asarray(near.gradient)[:, 0],
-            np.sqrt(np.maximum(diagonal, 1e-280)),
-        )
-        self.value = float(near.value[0])
+        self.value, self.gradient = float(near.value[0]), np.asarray(near.gradient)[:, 0]
+        self.scale = np.sqrt(np.maximum(diagonal, _LEAST_DIAGONAL))
         self.exists = bool(np.isfinite(self.value) and np.isfinite(factors / self.scale).all())
         if self.exists:
             q, r = np.linalg.qr((factors / self.scale).T)
             values, vectors = np.linalg.eigh(r @ core @ r.T)
-            self.stiffness, self.axes = np.maximum(1.0 + values, 1e-14), (q @ vectors).T
+            self.eigenvalues = np.maximum(1.0 + values, _LEAST_EIGENVALUE)
+            self.axes = (q @ vectors).T
 
     def stretch(self, vectors: Array, factors: Array) -> Array:
         """Multiply along each of the axes Q."""
@@ -4107,57 +4049,68 @@ class Tangent:
 
     def whiten(self, vectors: Array) -> Array:
         """Vectors in coordinates in which g is the identity."""
-        return self.stretch(vectors * self.scale, self.stiffness**0.5)
+        return self.stretch(vectors * self.scale, self.eigenvalues**0.5)
 
     def whiten_covectors(self, covectors: Array) -> Array:
         """The same for covectors."""
-        return self.stretch(covectors / self.scale, self.stiffness**-0.5)
+        return self.stretch(covectors / self.scale, self.eigenvalues**-0.5)
 
     def to_orthonormal(self, basis: Array) -> Array:
         """The matrix that takes coordinates in a basis to coordinates in an orthonormal one."""
         return np.transpose(np.linalg.qr(self.whiten(basis).T, mode="r"))
 
-    def colour(self, whitened: Array) -> Array:
-        """Undo `whiten`."""
-        return self.stretch(whitened, self.stiffness**-0.5) / self.scale
+    def unwhiten(self, whitened: Array) -> Array:
+        return self.stretch(whitened, self.eigenvalues**-0.5) / self.scale
 
-def apex_of(side: Side, point: Array) -> Array | None:
-    """The point from which the metric's one soft direction radiates, if there is such a point."""
+def cone_vertex(side: Side, point: Array) -> Array | None:
+    """Where the metric's one soft axis meets that of a nearby point, if it does."""
     here = Tangent(side, point)
-    if len(here.axes) > 1 or not here.stiffness[0] < 1.0:
+    if len(here.axes) > 1 or not here.eigenvalues[0] < 1.0:
         return None
-    wave = np.cos(np.arange(side.size) * 2.0 + 1.0)
-    gap = 0.01 * wave / here.scale / np.linalg.norm(wave)
+    generic = np.cos(np.arange(side.size) * 2.0 + 1.0)  # A direction with no symmetry.
+    gap = _VERTEX_PROBE * generic / here.scale / np.linalg.norm(generic)
     if not (there := Tangent(side, point + gap)).exists:
         return None
     rays = np.column_stack([here.axes[0], -there.axes[0] / there.scale * here.scale])
-    lengths = np.linalg.lstsq(rays, gap * here.scale, rcond=1e-9)[0]
-    meet = np.abs(rays @ lengths - gap * here.scale).max() < 1e-9
+    lengths = np.linalg.lstsq(rays, gap * here.scale, rcond=_VERTEX_TOLERANCE)[0]
+    meet = np.abs(rays @ lengths - gap * here.scale).max() < _VERTEX_TOLERANCE
     return point + lengths[0] * here.axes[0] / here.scale if meet else None
 
-def reach_of(side: Side, point: Array) -> Array:
-    """How far each coordinate can move before its curvature changes by a factor of e³."""
+def trust_radii(side: Side, point: Array) -> Array:
+    """How far each coordinate can move before its curvature changes too much to be trusted."""
     # A step that is short in the metric is short only if divergences are of order 1, and the
     # scale of the data decides that.
-    lengths = HOST_EPSILON**0.45 / Tangent(side, point).scale
-    lengths = np.maximum(lengths, HOST_EPSILON**0.75 * np.abs(point))
+    lengths = _METRIC_STEP / Tangent(side, point).scale
+    lengths = np.maximum(lengths, _RELATIVE_STEP * np.abs(point))
     for _ in range(_MOST_SHORTENINGS):
         rate = np.abs(np.asarray(side.stiffening(point, lengths)))
         if (short := rate * lengths < _LINEAR_CHANGE).all():
             break
         lengths = np.where(short, lengths, _SHORTENING * lengths)
-    return np.where(rate > 0.0, 3.0 / rate, INF)
+    return np.where(rate > 0.0, _TRUSTED_LOG_CHANGE / rate, INF)
 
 # The origin and the principal axes of a fitted flat. ----------------------------------------------
+#
+# The loss fixes the flat but not its frame. The origin is put at the projection of the centre, and
+# the basis is made orthonormal in the metric there. It is then rotated to the eigenvectors of the
+# covariance of the scores, and each axis is signed so that its scores are skewed to the right.
+_LEAST_SKEWNESS = 1e-6  # Rounding could flip a smaller one, so the largest entry gives the sign.
+
+class PrincipalFrame(NamedTuple):
+    frame: Array
+    coordinates: Array
+    scores: Array
+
 def image_of_basis(side: Side, frame: Array) -> Array:
+    """The derivative of the α-Legendre map along each vector of the basis, at the origin."""
     origin, image = frame[:1].T, side.image(frame[:1]).T
     return np.asarray(push_forward(side.alpha, side.local(origin), origin, image, frame[1:].T)).T
 
-def canonical_frame(
+def principal_frame(
     side: Side, frame: Array, image: Array, coordinates: Array, weights: Array
-) -> tuple[Array, Array, Array]:
-    """Move the origin to the centre's projection, and turn the basis to the principal axes."""
-    shift = locate_rows(side, Rows.of_targets(image[None], np.ones(1)), frame, None)[0][0]
+) -> PrincipalFrame:
+    """`image` is the centre as a row of data. `coordinates` is written over."""
+    shift = locate_rows(side, Rows.of_targets(image[None], np.ones(1)), frame).coordinates[0]
     origin = frame[0] + shift @ frame[1:]
     coordinates -= shift
     scores = chart_of(side, np.vstack([origin, frame[1:]])).scores(coordinates)
@@ -4171,226 +4124,35 @@ def canonical_frame(
         score = centred @ turn[:, a]
         skew = np.einsum("n,n,n,n->", weights, score, score, score) / total
         scale = (np.einsum("n,n,n->", weights, score, score) / total) ** 1.5
-        signs[a] = np.sign(skew if abs(skew) > 1e-6 * scale else axis[np.abs(axis).argmax()])
+        largest = axis[np.abs(axis).argmax()]
+        signs[a] = np.sign(skew if abs(skew) > _LEAST_SKEWNESS * scale else largest)
     # The arrays that are no longer needed are written over.
     turned = np.matmul(coordinates, change @ turn * signs, out=centred)
     scores = np.matmul(scores, change @ turn * signs, out=coordinates)
-    return np.vstack([origin, basis * signs[:, None]]), turned, scores
+    return PrincipalFrame(np.vstack([origin, basis * signs[:, None]]), turned, scores)
 
-# The loss of PCA as a function of the flat alone, each row being projected on it. -----------------
+# The rows on which starts are compared: a sample, stratified by divergence from the centre. -------
 #
-# The preconditioner is Newton's step for each coordinate with the rows held still. The low-rank
-# part of the metric makes a few directions much softer or stiffer than that, and is corrected for.
-# Before any gain is known, a row is projected to this share of a typical divergence.
-_FIRST_TOLERANCE = 1e-7
-# The most Newton steps for a row in a pass. Once rounding has kept a row from converging it would
-# use them all in every pass, so there are only as many as a search from a hint needs.
-_ROW_STEPS, _HINTED_ROW_STEPS = 200, 20
-
-class Totals(NamedTuple):
-    """What the loss needs to know of its rows."""
-
-    weight: float
-    unit: float  # The mean divergence from the centre, against which tolerances are set.
-    has_outliers: bool  # Sparse tables have many stiff rows too, but do better without the care.
-
-class SubspaceLoss:
-    """The loss of a flat in homogeneous coordinates: rows (w, w·(x − apex)) that span it.
-
-    Moving along the soft direction is then a change of w alone, and each column can take its own
-    Newton step. With no apex, w stays as it is.
-
-    Attributes:
-        start: The first flat, in those coordinates.
-        frame: The best flat so far, as an origin amid the fitted points and a basis.
-    """
-
-    def __init__(self, side: Side, rows: Rows, totals: Totals, frame: Array) -> None:
-        self._side, self._rows, self._totals = side, rows, totals
-        apex, self._first = apex_of(side, frame[0]), np.eye(len(frame))[:, :1]
-        self._radiates, self._apex = apex is not None, np.zeros(side.size) if apex is None else apex
-        self.frame, self.start = frame, np.hstack([self._first, frame - self._first * self._apex])
-        self._gauge = np.eye(len(frame))
-        self._swept_gauge: Array | None = None
-        self._reach, self._places = reach_of(side, frame[0]), np.zeros(self._gauge.shape, int)
-        pairs = np.triu_indices(len(frame))
-        self._places[pairs] = self._places[pairs[::-1]] = np.arange(len(pairs[0]))
-        self._best, self._scale, self._improved = INF, INF, False
-        self._steps = _ROW_STEPS
-        self._stiffness: Array | None = None
-
-    def regauge(self) -> Array | None:
-        """The map from the (1, u) that the blocks hold to those in `frame`."""
-        return None if self._swept_gauge is None else self._swept_gauge @ np.linalg.inv(self._gauge)
-
-    def __call__(self, point: Array, gain: float) -> Level | None:
-        side, w = self._side, self._gauge @ point[:, :1]
-        if not w[0, 0] > 0.0:
-            return None
-        gauge = self._gauge - (w - self._first) / w[0] * self._gauge[0]
-        gauge = self._separated(gauge, gauge @ point[:, 1:])
-        frame = gauge @ point[:, 1:] + self._first * self._apex
-        tangent = Tangent(side, frame[0])
-        if not tangent.exists:
-            return None
-        # A row's last Newton step squares its error, so rows can stop early while gains are large.
-        tolerance = min(gain, self._scale) / self._totals.weight
-        tolerance = tolerance if gain < INF else _FIRST_TOLERANCE * self._totals.unit
-        # What error is left reaches the flat's step magnified by the softest direction.
-        tolerance *= min(tangent.stiffness.min(), 1.0)
-        limits = default_tolerances(side, self._steps)._replace(
-            decrement=tolerance, step_share=1e30, origin_potential=tangent.value
-        )
-        slope = max(float(side.alpha), 0.0) * frame[1:] @ tangent.gradient
-        back = np.linalg.inv(gauge)
-        regauge = None if self._swept_gauge is None else self._swept_gauge @ back
-        _, unit, has_outliers = self._totals
-        context = tuple(SweepContext(slope, tangent.scale**2, unit, has_outliers, self._improved))
-        sums = SweepResult(
-            *add_up(run_task(self._rows, "sweep", side, frame, regauge, context, limits))
-        )
-        self._swept_gauge, loss, noise = gauge, float(sums.loss), float(sums.noise)
-        gradient, packed, moments = sums.gradient, sums.curvature, sums.moments
-        usable = not sums.missed and np.isfinite(loss + noise + packed.sum() + gradient.sum())
-        self._improved = bool(usable and loss <= self._best + noise)
-        if not usable:
-            return None
-        ray = frame[0] - self._apex
-        if self._improved:
-            self._best, self._scale = loss, 0.01 * max(loss, noise)
-            # Otherwise a row that has not converged is on its way to infinity, and needs its steps.
-            if self._totals.has_outliers or side.alpha > 0:
-                self._steps = _HINTED_ROW_STEPS if sums.unfinished else _ROW_STEPS
-            if self._totals.has_outliers:
-                is_stiff = sums.stiffness > STIFF * self._totals.weight * tangent.scale**2
-                self._stiffness = sums.stiffness if is_stiff.any() else None
-            change = self._recentred(frame, tangent, sums.mean / sums.mean[0])
-            self._gauge, self.frame = change @ gauge, change @ frame
-        gradient = np.column_stack([-(gradient @ ray) * self._radiates, gradient])
-        precondition = self._preconditioner(tangent, (gradient[:, 1:], packed, moments), ray, back)
-
-        def restrain(step: Array, trust: float) -> Array:
-            local = gauge @ step
-            moves = local[:, 1:] - local[:, :1] * ray
-            spread = np.sqrt((moves * (moments @ moves)).sum(axis=0) / moments[0, 0])
-            if not (excess := np.fmax(spread / (trust * self._reach), 1.0)).max() > 1.0:
-                return step
-            local[:, 1:] -= moves * (1.0 - 1.0 / excess)
-            return back @ local
-
-        return Level(point, loss, noise, gauge.T @ gradient, precondition, restrain)
-
-    def _recentred(self, frame: Array, tangent: Tangent, mean: Array) -> Array:
-        """The change to an orthonormal frame amid the rows, whose mean (1, u) is given."""
-        change = np.eye(len(frame))
-        # An origin beside a wall is there for an outlier, which no other origin would resolve.
-        blur = HOST_EPSILON * (mean[1:] @ frame[1:]) * tangent.scale
-        triangle = tangent.to_orthonormal(frame[1:])
-        is_held = blur @ blur < HOST_EPSILON * self._totals.unit and triangle.diagonal().all()
-        if self._totals.has_outliers and not is_held:
-            return change
-        change[0], change[1:, 1:] = mean, np.linalg.inv(triangle)
-        return self._separated(change, change @ frame)
-
-    def _separated(self, gauge: Array, frame: Array) -> Array:
-        """Shear the basis so that one vector alone moves each stiff column.
-
-        Otherwise that column swamps all of a stiff row's Newton system.
-        """
-        if self._stiffness is None:
-            return gauge
-        triangle = np.asarray(np.linalg.qr((frame[1:] * self._stiffness**0.5).T, mode="r"))
-        return np.vstack([gauge[:1], np.linalg.solve(triangle.T / triangle.diagonal(), gauge[1:])])
-
-    def _preconditioner(
-        self, tangent: Tangent, sums: tuple[Array, ...], ray: Array, back: Array
-    ) -> Callable[[Array], Array]:
-        gradient, packed, moments = sums
-        inverses = _inverse(np.dstack([packed[self._places], moments]), self._totals.unit)
-        inverses, soft = inverses[..., :-1], inverses[..., -1]
-        # Where a curvature has all but underflowed, Newton's step for that column is far too long.
-        gains = (gradient * np.einsum("abj,bj->aj", inverses, gradient)).sum(axis=0)
-        inverses = inverses / np.fmax(np.sqrt(gains / (packed[0] + 1e-200)) / self._reach, 1.0)
-        damping = np.maximum(tangent.stiffness, 1.0) ** -0.5
-        softness = np.maximum(1.0 / tangent.stiffness - 1.0, 0.0)
-        radial = softness[0] / np.sum((ray * tangent.scale) ** 2) if self._radiates else 0.0
-
-        def precondition(covector: Array) -> Array:
-            local = back.T @ covector
-            scaled = local[:, 1:] / tangent.scale
-            inner = tangent.stretch(scaled, damping) * tangent.scale
-            step = tangent.stretch(
-                np.einsum("abj,bj->aj", inverses, inner) * tangent.scale, damping
-            )
-            if not self._radiates:
-                step += soft @ (scaled @ tangent.axes.T * softness) @ tangent.axes
-            return back @ np.column_stack([radial * soft @ local[:, 0], step / tangent.scale])
-
-        return precondition
-
-def _inverse(blocks: Array, unit: float) -> Array:
-    """Invert positive blocks, shape (k, k, d), in place. An unused component makes one singular.
-
-    A squared coordinate is of the size of a divergence, `unit`.
-    """
-    diagonal = np.einsum("aaj->aj", blocks)
-    ridge = 1e-11 * diagonal + min(unit, 1.0) * (1e-20 * diagonal[0] + 1e-200) + 1e-300
-    diagonal += ridge
-    for a, least in enumerate(ridge):
-        pivot, column = 1.0 / np.maximum(blocks[a, a], least), blocks[a].copy()
-        scaled = column * pivot
-        blocks -= column[:, None] * scaled
-        blocks[a] = blocks[:, a] = scaled
-        blocks[a, a] = -pivot
-    return -blocks
-
-# Where to start. The loss has false minima, so several starts race on a sample of the rows. -------
-_Racer = tuple[Descent, SubspaceLoss]
-_SAMPLE_ENTRIES = 100_000
-# After each round, the relative gain at which starts pause, and the share of them that goes on.
-_ROUNDS = ((3e-4, 0.5), (1e-5, 0.5), (1e-7, 0.0))
-# The passes after which progress is reported, and the most laps in a round. Few starts need two.
-_LAP, _MOST_LAPS = 16, 25
-_MOST_STEPS = 150  # By then it is clear which start is ahead.
-# A row is remote if its divergences to and from the centre are this many times those of the bulk,
-# and a column's curvature changes by the second factor on the way. A descent copes with less.
-_REMOTE, _REMOTE_CURVATURE = 15.0, 1e6
+# Neither the order of the table nor the choice of coordinates has a part in which rows it takes.
+# A pass over so many entries is cheap. A wide table still needs many rows for each frame vector.
+_SAMPLE_ENTRIES, _ROWS_FOR_A_VECTOR = 100_000, 40
+_FEW_FOR_A_VECTOR = 4  # So many nearly always hold enough distinct rows, and are tried first.
 # Rows that agree to this share differ only by rounding, as do proportional compositions.
 _SAME_ROW = 1e-13
-_BULK = 0.9  # At least this share of the rows is taken to hold no outlier.
-# A row is gross if it pulls on a column this many times as hard as the bulk of the rows together.
-# So does a lone count among zeros, but without it more than the second share of the loss is left.
-_GROSS, _LEFT_WITHOUT_GROSS = 1e3, 0.25
-_HALF_CANCELLED = 1e-8  # A sum below this share of its terms has lost half of its digits.
 
-class Race(NamedTuple):
-    """The caller's settings."""
-
-    n_init: int
-    max_iter: int
-    progress: Any
-
-class _Sample(NamedTuple):
-    """The rows on which the starts race, and whether they are all that have weight."""
-
+class Sample(NamedTuple):
     targets: Array
     weights: Array
-    is_whole: bool
+    is_whole: bool  # Whether these are all the rows that have weight.
 
-class _Starts(NamedTuple):
-    """The frames to race, and what was learnt of the rows in choosing them."""
+class _Picked(NamedTuple):
+    targets: Array
+    weights: Array
 
-    frames: Iterator[Array]
-    unit: float  # The mean divergence from the centre, both without any gross rows.
-    has_outliers: bool
-
-def sample_rows(side: Side, rows: Rows, k: int, remoteness: Array, weights: Array) -> _Sample:
-    """Rows in order of their divergence from the centre, evenly spaced in it if they are many.
-
-    Neither the order of the table nor the choice of coordinates has a part in that.
-    """
-    size = max(_SAMPLE_ENTRIES // side.size, 40 * (k + 1))
-    ranked = np.argsort(remoteness)
+def sample_rows(side: Side, rows: RowSource, k: int, from_centre: Located) -> Sample:
+    """Rows at evenly spaced ranks, or all of them if that is at most twice as many."""
+    size = max(_SAMPLE_ENTRIES // side.size, _ROWS_FOR_A_VECTOR * (k + 1))
+    ranked, weights = np.argsort(from_centre.divergences), from_centre.weights
     ranked = ranked if weights.all() else ranked[weights[ranked] > 0]
     is_whole = len(ranked) <= 2 * size
     spacing = 1.0 if is_whole else len(ranked) / size
@@ -4398,14 +4160,18 @@ def sample_rows(side: Side, rows: Rows, k: int, remoteness: Array, weights: Arra
         # The furthest row may be a gross one. It is added, and stands for itself alone.
         ranked = ranked[np.append((np.arange(size) + 0.5) * spacing, -1).astype(int)]
     by_number = np.argsort(ranked)
-    targets, shares = map(np.concatenate, zip(*run_task(rows, "sample", side, ranked[by_number])))
+    targets, shares = merged(rows.run(_pick_rows, side, ranked[by_number]), np.concatenate)
     by_rank = np.argsort(by_number)
     shares[by_rank[-1]] /= spacing
-    return _Sample(targets[by_rank], shares[by_rank], is_whole)
+    return Sample(targets[by_rank], shares[by_rank], is_whole)
 
-def require_enough_rows(sample: _Sample, k: int, remoteness: Array) -> None:
+def _pick_rows(side: Side, block: Block, chosen: Array) -> _Picked:
+    local = chosen[(chosen >= block.first) & (chosen < block.first + len(block.weights))]
+    return _Picked(block.targets(side)[local - block.first], block.weights[local - block.first])
+
+def require_enough_rows(sample: Sample, k: int, divergences: Array) -> None:
     """It takes k + 1 distinct rows to determine a flat. With fewer, an axis would be arbitrary."""
-    a_few = sample.targets[:: max(len(sample.targets) // (4 * k + 4), 1)]
+    a_few = sample.targets[:: max(len(sample.targets) // (_FEW_FOR_A_VECTOR * (k + 1)), 1)]
     for candidates in a_few, sample.targets:
         left, distinct = candidates, 0
         while len(left) and distinct <= k:
@@ -4413,62 +4179,138 @@ def require_enough_rows(sample: _Sample, k: int, remoteness: Array) -> None:
             distinct += 1
         if distinct > k:
             return
-    if sample.is_whole or len(np.unique(remoteness.astype(np.float32))) <= k:
+    if sample.is_whole or len(np.unique(divergences.astype(np.float32))) <= k:
         raise TooFewRowsError(
             f"n_components = {k} needs {k + 1} distinct rows, but n_samples = {distinct} "
             "once repeats are left out"
         )
 
+# Flats to start from: ordinary PCA in the tangent space at the centre. ----------------------------
+#
+# To second order, the divergence is half the squared distance in the metric at the centre. So the
+# principal axes of the rows' whitened residuals solve the problem for data that lie close together.
+# Further starts reweight the rows, and never the columns, so none depends on the coordinates.
+_SPARE_AXES = 10  # Starts mix 2k leading axes and this many more, as a randomised SVD oversamples.
+_MOST_EXACT_SIZE, _POWER_ITERATIONS = 64, 3  # Wider rows get rough axes, and no d × d matrix.
+_UNPICKED_WEIGHT = 1e-6  # Completes the axes if the picked rows span too few.
+_LEAST_LENGTH = 1e-300  # A row at the centre has no direction.
+
+def tangent_frames(side: Side, centre: Array, sample: Sample, k: int, seed: int) -> Iterator[Array]:
+    """The axes of the rows; of their directions; and then of k, 2k or 3k random directions."""
+    targets, rng, tangent = sample.targets, np.random.default_rng(seed), Tangent(side, centre)
+    residuals = targets / (1.0 + float(side.alpha) * targets @ centre)[:, None] - tangent.gradient
+    vectors = tangent.whiten_covectors(residuals) * np.sqrt(sample.weights)[:, None]
+    axes = _leading_axes(vectors, min(2 * k + _SPARE_AXES, side.size), rng)
+    scores = vectors @ axes.T
+    lengths = np.linalg.norm(scores, axis=1) + _LEAST_LENGTH
+    for attempt in count():
+        if attempt < 2:
+            shares = lengths**-attempt
+        else:
+            shares = np.zeros(len(scores))
+            picked = rng.choice(len(scores), min(len(scores), k * (1 + attempt % 3)), replace=False)
+            shares[picked] = 1.0 / lengths[picked]
+            shares += _UNPICKED_WEIGHT / lengths.max()
+        weighted = scores * shares[:, None]
+        mix = np.linalg.eigh(weighted.T @ weighted)[1][:, ::-1][:, :k]
+        yield np.vstack([centre, tangent.unwhiten(mix.T @ axes)])
+
+def grown_frame(side: Side, smaller: Array, larger: Array) -> Array:
+    """The smaller frame, with those directions of the larger that lie furthest from it."""
+    tangent = Tangent(side, larger[0])
+    spanned = np.linalg.qr(tangent.whiten(smaller[1:]).T)[0]
+    offered = tangent.whiten(larger[1:])
+    across = np.linalg.svd(offered - offered @ spanned @ spanned.T, full_matrices=False)[2]
+    added = tangent.unwhiten(across[: len(larger) - len(smaller)])
+    # The column that the first direction moves most may be an outlier's, and is left to it alone.
+    if len(smaller) > 1:
+        direction = smaller[1]
+        column = np.abs(direction * tangent.scale).argmax()
+        added -= np.outer(added[:, column] / direction[column], direction)
+        added[:, column] = 0.0
+    return np.vstack([smaller, added])
+
+def _leading_axes(vectors: Array, number: int, rng: np.random.Generator) -> Array:
+    """Orthonormal rows that span the leading right singular vectors, by subspace iteration."""
+    size = vectors.shape[1]
+    if size <= _MOST_EXACT_SIZE:
+        return np.linalg.eigh(vectors.T @ vectors)[1][:, ::-1].T[:number]
+    axes = vectors.T @ rng.normal(size=(len(vectors), number))
+    for _ in range(_POWER_ITERATIONS):
+        axes = vectors.T @ (vectors @ np.linalg.qr(axes)[0])
+    return np.linalg.qr(axes)[0].T
+
+# Starts that pass through outliers. ---------------------------------------------------------------
+#
+# An outlier costs so much that the best flat passes near it, but a descent takes hundreds of steps
+# to get there. A *gross* row has dragged the centre itself away, so all starts join it to the
+# centre of the other rows. A *remote* row has not, and gets one start among the usual ones.
+# A row is remote if its divergences to and from the centre are this many times those of the bulk,
+# and a column's curvature changes by the second factor on the way. A descent copes with less.
+_REMOTE, _REMOTE_CURVATURE = 15.0, 1e6
+_BULK = 0.9  # At least this share of the rows is taken to hold no outlier.
+# A row is gross if it pulls on a column this many times as hard as the bulk of the rows together.
+# So does a lone count among zeros, but without it more than the second share of the loss is left.
+_GROSS, _LEFT_WITHOUT_GROSS = 1e3, 0.25
+_HALF_CANCELLED = 1e-8  # A sum below this share of its terms has lost half of its digits.
+
+class Starts(NamedTuple):
+    """The frames to start from, and what was learnt of the rows in choosing them."""
+
+    frames: Iterator[Array]
+    unit: float  # The mean divergence from the centre, both without any gross rows.
+    has_outliers: bool
+
 def starting_frames(
-    side: Side, sample: _Sample, centre: Array, unit: float, k: int, seed: int
-) -> _Starts:
-    """A flat takes hundreds of steps to reach an outlier, so some flats start there."""
+    side: Side, sample: Sample, centre: Array, unit: float, k: int, seed: int
+) -> Starts:
+    """The usual starts, with those that any outliers call for."""
     starts = _through_gross_rows(side, sample, centre, k, seed)
     if starts and 0.0 < starts.unit < _LEFT_WITHOUT_GROSS * unit:
         return starts
-    frames = _frames(side, centre, sample, k, seed)
+    frames = tangent_frames(side, centre, sample, k, seed)
     # Among very many rows the furthest is always far, and has little say in the flat.
     remote = _remote_row(side, sample.targets, centre) if sample.is_whole else None
     if remote is None or (line := _through(side, centre, remote[None])) is None:
-        return _Starts(frames, unit, has_outliers=False)
+        return Starts(frames, unit, has_outliers=False)
     first, second = next(frames), next(frames)
-    return _Starts(chain([first, second, grown_frame(side, line, second)], frames), unit, True)
+    return Starts(chain([first, second, grown_frame(side, line, second)], frames), unit, True)
 
 def _through_gross_rows(
-    side: Side, sample: _Sample, centre: Array, k: int, seed: int
-) -> _Starts | None:
+    side: Side, sample: Sample, centre: Array, k: int, seed: int
+) -> Starts | None:
     """If a few rows have dragged the centre away, starts through them and the others' centre."""
+    # The centre is the mean of the rows with these shares, and a pull is one term of that mean.
     shares = sample.weights / (1.0 + float(side.alpha) * sample.targets @ centre)
     pulls = np.abs(sample.targets) * shares[:, None]
-    count = int(_BULK * len(pulls))
-    bulk = np.partition(pulls, count, axis=0)[:count].sum(axis=0)
+    n_bulk = int(_BULK * len(pulls))
+    bulk = np.partition(pulls, n_bulk, axis=0)[:n_bulk].sum(axis=0)
     is_gross = (pulls > _GROSS * bulk) & (bulk > 0.0)
     kept, worst = ~is_gross.any(axis=1), np.unique(pulls.argmax(axis=0)[is_gross.any(axis=0)])
-    if not 0 < len(worst) <= k or np.count_nonzero(kept) < max(count, k + 1):
+    if not 0 < len(worst) <= k or np.count_nonzero(kept) < max(n_bulk, k + 1):
         return None
     targets, weights = sample.targets[kept], sample.weights[kept]
     mean = np.average(targets, axis=0, weights=shares[kept])
-    amid = np.asarray(side.other.image(mean[None]))[0]
+    bulk_centre = np.asarray(side.other.image(mean[None]))[0]
     # Among many rows, a gross row's other cells count for little, and can mislead a start.
     guides = sample.targets[worst], np.where(is_gross[worst], sample.targets[worst], mean)
-    if not (flats := [flat for rows in guides if (flat := _through(side, amid, rows)) is not None]):
+    flats = [flat for rows in guides if (flat := _through(side, bulk_centre, rows)) is not None]
+    if not flats:
         return None
-    divergences = locate_rows(side, Rows.of_targets(targets, weights), amid[None], None)[1]
-    offered = _frames(side, amid, _Sample(targets, weights, is_whole=False), k, seed)
+    located = locate_rows(side, Rows.of_targets(targets, weights), bulk_centre[None])
+    offered = tangent_frames(side, bulk_centre, Sample(targets, weights, is_whole=False), k, seed)
     # Further starts differ only in their further directions, if they have any.
     frames = map(partial(grown_frame, side), cycle(flats), offered)
     n_distinct = len(flats) if len(worst) == k else None
-    unit = float(np.average(divergences, weights=weights))
-    return _Starts(islice(frames, n_distinct), unit, has_outliers=True)
+    unit = float(np.average(located.divergences, weights=weights))
+    return Starts(islice(frames, n_distinct), unit, has_outliers=True)
 
 def _remote_row(side: Side, targets: Array, centre: Array) -> Array | None:
     """The row furthest from the centre, if it is far beyond the bulk of them."""
     image = np.tile(np.asarray(side.image(centre[None])), (len(targets), 1))
-    # The divergence one way may be bounded, however near to a wall a row lies.
-    both_ways = divergence_of_rows(side.other, targets, image) + divergence_of_rows(
-        side.other, image, targets
-    )
-    distances = np.nan_to_num(np.asarray(both_ways))
+    # The divergence one way may be bounded, however near to the boundary a row lies.
+    one_way = divergence_of_rows(side.other, targets, image)
+    distances = np.nan_to_num(np.asarray(one_way + divergence_of_rows(side.other, image, targets)))
     if not distances.max() > _REMOTE * np.quantile(distances, _BULK):
         return None
     row = targets[distances.argmax()]
@@ -4486,105 +4328,522 @@ def _through(side: Side, centre: Array, rows: Array) -> Array | None:
     frame = np.vstack([points[0] if cancels else centre, steps / lengths])
     return frame if inside.all() and np.isfinite(frame + lengths.sum()).all() else None
 
-def best_start(side: Side, sample: _Sample, starts: _Starts, race: Race) -> tuple[Array, int]:
-    """A frame from which to finish the fit on all the rows, and the steps that led to it."""
-    targets, weights, frames = sample.targets, sample.weights, starts.frames
-    first, progress = next(frames), race.progress
-    k = len(first) - 1
-    if k == side.size or len(targets) <= k + 1 or (race.n_init == 1 and sample.is_whole):
-        return first, 0
-    totals = Totals(weights.sum(), starts.unit, starts.has_outliers)
+# One pass over a block of rows: project each on a flat, and add up how the flat should move. ------
+#
+# With z = (1, u), a row's projection is x = z·frame. It minimises the divergence over u, so by the
+# envelope theorem u may be held fixed in the derivative. The gradient of the loss in the frame is
+# then Σ w z rᵀ, where r = y/Π − Dφ(x) is the row's residual. With u still fixed, the curvature in
+# column j of the frame is about Σ w z zᵀ D_j, where D is the diagonal part of the metric at x.
+# A loss is resolved if its rounding is below this share of the loss with no components.
+RESOLVED = 1e-6
+# A row this many median distances from the others would drag their mean away from all of them.
+_OUTLYING = 30.0
+# So many rows give moments well enough. Multiples of the golden ratio fall in with no period.
+_MOMENT_ROWS, _GOLDEN_RATIO = 1024, 0.5 + 1.25**0.5
 
-    def enter(frame: Array) -> _Racer:
-        loss = SubspaceLoss(side, Rows.of_targets(targets, weights), totals, frame)
-        return Descent(loss, loss.start), loss
+class SweepRequest(NamedTuple):
+    """The flat of a pass, and what is known of it."""
 
-    def run(tol: float, racer: _Racer) -> list[tuple[int, float]]:
+    frame: Array
+    transition: Array | None  # From the z of the last pass to those of this frame.
+    limits: Tolerances
+    slope: Array  # α Dφ along the basis, at the origin.
+    diagonal: Array  # D at the origin.
+    unit: float  # A typical divergence from the centre.
+    has_outliers: bool
+    last_was_best: bool  # Whether the last pass found the best flat so far.
+
+class SweepResult(NamedTuple):
+    """What a pass adds up over the rows."""
+
+    loss: float
+    noise: float  # The rounding error of the loss.
+    gradient: Array  # As in `SweepSums`,
+    curvature: Array  # except that stiff rows slide along the flat.
+    stiffness: Array  # Σ w D: each column's curvature with all the rows held still.
+    missed: int  # The rows at no finite divergence.
+    unfinished: int  # The rows whose search did not converge.
+    mean: Array  # Σ w z without outliers, in the projective chart that is centred on the origin.
+    moments: Array  # Σ w z zᵀ
+
+def sweep_block(side: Side, block: Block, request: SweepRequest) -> SweepResult:
+    """The task of a pass. It leaves the coordinates in the block, as the next warm starts."""
+    if request.last_was_best or request.transition is None:
+        block.best_stiff = block.last_stiff
+    block.last_stiff = None
+    rows, weights, frame, limits = block.targets(side), block.weights, request.frame, request.limits
+    starts = warm_starts_of(block, frame, request.transition)
+    sums = sweep_rows(side, rows, weights, frame, starts, limits)
+    if np.any(lost := np.asarray(sums.status) == MISSES_DOMAIN) and side.alpha < 0:
+        found = search_past_boundary(side, rows[lost], frame, starts[lost], limits)
+        starts[lost] = found.coordinates
+        sums = sweep_rows(side, rows, weights, frame, starts, limits)
+    coordinates, status, (value, magnitude), gradient, curvature = map(np.asarray, sums)
+    if block.conjugates is None:
+        block.conjugates = weights @ np.asarray(side.other.extended(rows).value)
+    block.coordinates = coordinates
+    mean, moments = _moments(coordinates, weights, request)
+    result = SweepResult(
+        loss=value - block.conjugates,
+        noise=LOSS_ROUNDING * magnitude,
+        gradient=gradient,
+        curvature=curvature,
+        stiffness=curvature[0],
+        missed=int(np.count_nonzero((status == MISSES_DOMAIN) & (weights > 0))),
+        unfinished=int(np.count_nonzero((status != CONVERGED) & (weights > 0))),
+        mean=mean,
+        moments=moments,
+    )
+    if _has_lost_digits(result, coordinates, weights.sum(), request) and not result.missed:
+        careful = stiff_sums(side, block, frame, coordinates, request.diagonal)
+        return result._replace(**careful._asdict())
+    return result
+
+@staged
+def sweep_rows(
+    side: Side, targets: Array, weights: Array, frame: Array, starts: Array, limits: Tolerances
+) -> SweepSums:
+    """The arithmetic of a pass, which a back end may fuse into one loop."""
+    if loops := fused_loops(side):
+        return loops.sweep(targets, weights, frame, starts, limits)
+    xp, found = side.xp, search_flat(side, targets, frame, starts, limits)
+    points, columns = found.points.T, side.backend.columns(targets)
+    near, reached = side.local(points), found.status != MISSES_DOMAIN
+    residual = columns / (1.0 + side.alpha * (points * columns).sum(axis=0)) - near.gradient
+    z = xp.vstack([xp.ones(len(targets)), found.coordinates.T])
+    first, second = np.triu_indices(len(frame))
+    products = weights * z[first] * z[second]
+    return SweepSums(
+        found.coordinates,
+        found.status,
+        weighted_totals(found, weights),
+        products[: len(frame)] @ xp.where(reached, residual, 0.0).T,
+        products @ xp.where(reached, near.diagonal, 0.0).T,
+    )
+
+def _has_lost_digits(sums: SweepResult, u: Array, weight: float, request: SweepRequest) -> bool:
+    """Whether the plain sums are swamped: by rounding, a row far along the flat, or a stiff one."""
+    if sums.noise > RESOLVED * request.unit * weight:
+        return True
+    return request.has_outliers and (
+        np.abs(u).max() > STIFF * request.unit**0.5
+        or bool(is_stiff(sums.stiffness, request.diagonal, weight).any())
+    )
+
+def _moments(coordinates: Array, weights: Array, request: SweepRequest) -> tuple[Array, Array]:
+    """The `mean` and `moments` of a `SweepResult`, estimated from some of the rows."""
+    some = _scattered(len(weights))
+    z = np.column_stack([np.ones(len(some)), coordinates[some]])
+    shares = weights[some] * (len(weights) / len(z))
+    projective = 1.0 / np.abs(1.0 + z[:, 1:] @ request.slope)
+    counted = _inliers(z[:, 1:] * projective[:, None]) if request.has_outliers else True
+    return (shares * projective * counted) @ z, (z.T * shares) @ z
+
+def _scattered(count: int) -> Array:
+    """The numbers of some rows. A fixed stride could meet only one kind in a periodic table."""
+    if count <= _MOMENT_ROWS:
+        return np.arange(count)
+    return (np.arange(_MOMENT_ROWS) * _GOLDEN_RATIO % 1.0 * count).astype(int)
+
+def _inliers(coordinates: Array) -> Array:
+    """Which rows lie near enough to the others to count in their mean."""
+    distances = np.abs(coordinates - np.median(coordinates, axis=0)).max(axis=1)
+    return distances <= _OUTLYING * (np.median(distances) or INF)
+
+# An estimate of the inverse Hessian of the loss in the frame, and a trust region for its steps. ---
+#
+# If the metric were diagonal and the rows were held still, each column of the frame would be a
+# problem of its own, with a Hessian of size k + 1 that a pass adds up. Their inverses are the main
+# part. The rest of the metric has low rank, and an eigenvalue λ along each of a few axes. Along a
+# stiff axis, where λ > 1, the step is divided by λ. Along a soft one, 1/λ − 1 more steps are added,
+# or the same is done through w if the axis points to a cone's vertex.
+# A ridge is the first share of its own entry, and the second of its column's whole curvature.
+_OWN_RIDGE, _COLUMN_RIDGE = 1e-11, 1e-20
+_LEAST_HESSIAN, _LEAST_RIDGE = 1e-200, 1e-300  # These keep an underflow from dividing by zero.
+
+class Preconditioner:
+    """Its vectors are changes of the homogeneous frame, of shape (k + 1, 1 + d)."""
+
+    def __init__(
+        self, tangent: Tangent, ray: Array | None, radii: Array, sums: SweepResult, unit: float
+    ) -> None:
+        """`ray` leads from the vertex, if there is one, to the origin."""
+        self._tangent, self._ray, self._radii, self._moments = tangent, ray, radii, sums.moments
+        self._damping = np.maximum(tangent.eigenvalues, 1.0) ** -0.5
+        self._softness = np.maximum(1.0 / tangent.eigenvalues - 1.0, 0.0)
+        ray_squared = INF if ray is None else np.sum((ray * tangent.scale) ** 2)
+        self._radial = self._softness[0] / ray_squared
+        gradient, hessians = sums.gradient, sums.curvature[_triangle_places(len(sums.gradient))]
+        inverses = _inverse(np.dstack([hessians, sums.moments]), unit)
+        inverses, self._inverse_moments = inverses[..., :-1], inverses[..., -1]
+        # Where a curvature has all but underflowed, Newton's step for that column is far too long.
+        decrements = (gradient * np.einsum("abj,bj->aj", inverses, gradient)).sum(axis=0)
+        lengths = np.sqrt(decrements / (hessians[0, 0] + _LEAST_HESSIAN))
+        self._inverses = inverses / np.fmax(lengths / self._radii, 1.0)
+
+    def solve(self, covector: Array) -> Array:
+        """Half of the damping comes before the inverses and half after, for symmetry."""
+        tangent, scaled = self._tangent, covector[:, 1:] / self._tangent.scale
+        damped = tangent.stretch(scaled, self._damping) * tangent.scale
+        step = np.einsum("abj,bj->aj", self._inverses, damped) * tangent.scale
+        step = tangent.stretch(step, self._damping)
+        if self._ray is None:
+            along_axes = scaled @ tangent.axes.T * self._softness
+            step += self._inverse_moments @ along_axes @ tangent.axes
+        radial = self._radial * self._inverse_moments @ covector[:, 0]
+        return np.column_stack([radial, step / tangent.scale])
+
+    def clipped(self, step: Array, trust: float) -> Array | None:
+        """The step, with no column's root-mean-square move past `trust` radii. None if none is."""
+        moves = step[:, 1:] if self._ray is None else step[:, 1:] - step[:, :1] * self._ray
+        lengths = np.sqrt((moves * (self._moments @ moves)).sum(axis=0) / self._moments[0, 0])
+        if not (excess := np.fmax(lengths / (trust * self._radii), 1.0)).max() > 1.0:
+            return None
+        return np.column_stack([step[:, 0], step[:, 1:] - moves * (1.0 - 1.0 / excess)])
+
+@cache
+def _triangle_places(size: int) -> Array:
+    """Where each entry of a symmetric matrix is, in the list of its upper triangle."""
+    pairs, places = np.triu_indices(size), np.zeros((size, size), int)
+    places[pairs] = places[pairs[::-1]] = np.arange(len(pairs[0]))
+    return places
+
+def _inverse(blocks: Array, unit: float) -> Array:
+    """Invert positive blocks (m, m, d) in place, by Gauss-Jordan elimination.
+
+    An unused component would make one singular, so there is a ridge. A squared coordinate is of
+    the size of a divergence, `unit`.
+    """
+    diagonal = np.einsum("aaj->aj", blocks)
+    shared = min(unit, 1.0) * (_COLUMN_RIDGE * diagonal[0] + _LEAST_HESSIAN)
+    ridge = _OWN_RIDGE * diagonal + shared + _LEAST_RIDGE
+    diagonal += ridge
+    for a, least in enumerate(ridge):
+        pivot, column = 1.0 / np.maximum(blocks[a, a], least), blocks[a].copy()
+        scaled = column * pivot
+        blocks -= column[:, None] * scaled
+        blocks[a] = blocks[:, a] = scaled
+        blocks[a, a] = -pivot
+    return -blocks
+
+# The loss as a function of the flat alone, each row being projected on it (variable projection). --
+#
+# The variable is a matrix M whose k + 1 rows (w, w·(x − v)) span the flat in homogeneous
+# coordinates. If the metric's soft axis always points to one point v, the vertex of a cone, then a
+# move along that axis is a change of w alone, and each column can take its own Newton step. If not,
+# w is fixed.
+#
+# Any invertible C gives the same flat C·M. L-BFGS needs its variable to keep one meaning, but a
+# pass is well conditioned only in an orthonormal frame amid the rows. So M is never normalised:
+# each pass works in the frame C·M, and C, the change of frame, is renewed whenever the loss
+# improves.
+# Before any gain is known, a row is projected to this share of a typical divergence.
+_FIRST_TOLERANCE = 1e-7
+_MOST_GAIN = 0.01  # No gain above this share of the loss is believed in setting that tolerance.
+_ANY_STEP = 1e30  # The decrement alone ends a row's search, whatever the size of its step.
+# The most Newton steps for a row in a pass. Once rounding has kept a row from converging it would
+# use them all in every pass, so there are only as many as a warm start needs.
+_ROW_STEPS, _WARM_ROW_STEPS = 200, 20
+
+class LossScale(NamedTuple):
+    """What the loss needs to know of its rows."""
+
+    weight: float
+    unit: float  # The mean divergence from the centre, against which tolerances are set.
+    has_outliers: bool  # Sparse tables have many stiff rows too, but do better without the care.
+
+class SubspaceLoss:
+    """The objective of a `Descent`, from `start`. `frame` is that of the best flat so far."""
+
+    def __init__(self, side: Side, rows: RowSource, scale: LossScale, frame: Array) -> None:
+        self._side, self._rows, self._scale, self.frame = side, rows, scale, frame
+        self._vertex, self._radii = cone_vertex(side, frame[0]), trust_radii(side, frame[0])
+        self._frame_w = np.eye(len(frame))[:, :1]  # 1 for the origin, and 0 for the basis.
+        self._offset = 0.0 if self._vertex is None else self._frame_w * self._vertex
+        self.start = np.hstack([self._frame_w, frame - self._offset])
+        self._change = np.eye(len(frame))  # C on the best flat,
+        self._last_change: Array | None = None  # and in the last pass.
+        self._best, self._most_gain, self._last_was_best = INF, INF, False
+        self._row_steps = _ROW_STEPS
+        self._stiffness: Array | None = None  # Of the columns, if any of them is stiff.
+
+    def transition(self) -> Array | None:
+        """The map from the (1, u) that the blocks hold to those in `frame`."""
+        last = self._last_change
+        return None if last is None else last @ np.linalg.inv(self._change)
+
+    def __call__(self, point: Array, gain: float) -> Evaluation | None:
+        if (change := self._change_at(point)) is None:
+            return None
+        frame = change @ point[:, 1:] + self._offset
+        if not (tangent := Tangent(self._side, frame[0])).exists:
+            return None
+        back = np.linalg.inv(change)
+        request = SweepRequest(
+            frame=frame,
+            transition=None if self._last_change is None else self._last_change @ back,
+            limits=self._row_tolerances(tangent, gain),
+            slope=max(float(self._side.alpha), 0.0) * frame[1:] @ tangent.gradient,
+            diagonal=tangent.scale**2,
+            unit=self._scale.unit,
+            has_outliers=self._scale.has_outliers,
+            last_was_best=self._last_was_best,
+        )
+        sums = merged(self._rows.run(sweep_block, self._side, request), sum)
+        self._last_change, loss, noise = change, float(sums.loss), float(sums.noise)
+        is_finite = np.isfinite(loss + noise + sums.curvature.sum() + sums.gradient.sum())
+        self._last_was_best = bool(is_finite and not sums.missed and loss <= self._best + noise)
+        if sums.missed or not is_finite:
+            return None
+        if self._last_was_best:
+            self._adopt(frame, tangent, change, sums)
+        # Raising w draws the points toward the vertex.
+        ray = None if self._vertex is None else frame[0] - self._vertex
+        in_w = np.zeros(len(frame)) if ray is None else -(sums.gradient @ ray)
+        gradient = np.column_stack([in_w, sums.gradient])
+        model = Preconditioner(tangent, ray, self._radii, sums, self._scale.unit)
+
+        def precondition(covector: Array) -> Array:
+            return back @ model.solve(back.T @ covector)
+
+        def clip(step: Array, trust: float) -> Array:
+            return step if (less := model.clipped(change @ step, trust)) is None else back @ less
+
+        return Evaluation(point, loss, noise, change.T @ gradient, precondition, clip)
+
+    def _change_at(self, point: Array) -> Array | None:
+        """C, adjusted so that C·M has the w of a frame. None if the origin has passed infinity."""
+        w = self._change @ point[:, :1]
+        if not w[0, 0] > 0.0:
+            return None
+        change = self._change - (w - self._frame_w) / w[0] * self._change[0]
+        return self._sheared(change, change @ point[:, 1:])
+
+    def _row_tolerances(self, tangent: Tangent, gain: float) -> Tolerances:
+        """A row's last Newton step squares its error, so it stops early while gains are large."""
+        decrement = min(gain, self._most_gain) / self._scale.weight
+        decrement = decrement if gain < INF else _FIRST_TOLERANCE * self._scale.unit
+        # What error is left reaches the flat's step magnified by the softest direction.
+        decrement *= min(tangent.eigenvalues.min(), 1.0)
+        return default_tolerances(self._side, self._row_steps)._replace(
+            decrement=decrement, step_share=_ANY_STEP, origin_potential=tangent.value
+        )
+
+    def _adopt(self, frame: Array, tangent: Tangent, change: Array, sums: SweepResult) -> None:
+        """Take the flat of the last pass as the best."""
+        self._best = float(sums.loss)
+        self._most_gain = _MOST_GAIN * max(self._best, float(sums.noise))
+        # Otherwise a row that has not converged is on its way to infinity, and needs its steps.
+        if self._scale.has_outliers or self._side.alpha > 0:
+            self._row_steps = _WARM_ROW_STEPS if sums.unfinished else _ROW_STEPS
+        if self._scale.has_outliers:
+            stiff = is_stiff(sums.stiffness, tangent.scale**2, self._scale.weight)
+            self._stiffness = sums.stiffness if stiff.any() else None
+        recentring = self._recentring(frame, tangent, sums.mean / sums.mean[0])
+        self._change, self.frame = recentring @ change, recentring @ frame
+
+    def _recentring(self, frame: Array, tangent: Tangent, mean: Array) -> Array:
+        """The change to an orthonormal frame amid the rows, whose mean (1, u) is given."""
+        change, triangle = np.eye(len(frame)), tangent.to_orthonormal(frame[1:])
+        # An origin near the boundary is there for an outlier, which no other origin would resolve.
+        rounding = HOST_EPSILON * (mean[1:] @ frame[1:]) * tangent.scale
+        is_precise = rounding @ rounding < HOST_EPSILON * self._scale.unit
+        if self._scale.has_outliers and not (is_precise and triangle.diagonal().all()):
+            return change
+        change[0], change[1:, 1:] = mean, np.linalg.inv(triangle)
+        return self._sheared(change, change @ frame)
+
+    def _sheared(self, change: Array, frame: Array) -> Array:
+        """Let one vector alone move each stiff column, or it would swamp a row's Newton system."""
+        if self._stiffness is None:
+            return change
+        triangle = np.asarray(np.linalg.qr((frame[1:] * self._stiffness**0.5).T, mode="r"))
+        shear = triangle.T / triangle.diagonal()
+        return np.vstack([change[:1], np.linalg.solve(shear, change[1:])])
+
+# Successive halving, since the loss has local minima. In each round, every candidate start descends
+# on the sample to a tighter tolerance, and the better half of them goes on.
+# The `tol` of each round. The last is finer than sampling error, so it needs all the rows.
+_ROUND_TOLERANCES = 3e-4, 1e-5, 1e-7
+# The passes after which progress is reported, and the most such batches in a round. Few need two.
+_BATCH, _MOST_BATCHES = 16, 25
+_MOST_STEPS = 150  # By then it is clear which start is ahead.
+
+class FitSettings(NamedTuple):
+    """The keywords of `fit_pca`, once they are checked."""
+
+    n_init: int
+    tol: float
+    max_iter: int
+    seed: int
+    callback: StepListener | None
+
+class _Candidate:
+    def __init__(self, side: Side, sample: Sample, scale: LossScale, frame: Array) -> None:
+        rows = Rows.of_targets(sample.targets, sample.weights)
+        self.objective = SubspaceLoss(side, rows, scale, frame)
+        self.descent = Descent(self.objective, self.objective.start)
+
+    def loss(self) -> float:
+        return self.descent.history[-1]
+
+    def run_batch(self, tol: float, max_iter: int) -> list[tuple[int, float]]:
+        """Return the number and the loss of each step."""
         steps: list[tuple[int, float]] = []
-        descent, before = racer[0], _loss_so_far(racer)
-        descent.run(tol, min(race.max_iter, _MOST_STEPS), lambda *step: steps.append(step), _LAP)
-        # A start that has gained no more in a whole lap than it should in a step is only creeping.
-        descent.paused &= before - _loss_so_far(racer) > tol * before
+        before = self.loss()
+        self.descent.run(tol, min(max_iter, _MOST_STEPS), lambda *step: steps.append(step), _BATCH)
+        # A start that gains no more in a whole batch than it should in a step is only creeping.
+        self.descent.paused &= before - self.loss() > tol * before
         return steps
 
-    racers = side.backend.each(enter, (first, *islice(frames, race.n_init - 1)))
-    for tol, share in _ROUNDS if sample.is_whole else _ROUNDS[:2]:
-        # The caller hears of the steps on its own thread, and always in the same order.
-        running = racers
-        for _ in range(_MOST_LAPS):
-            for step in chain.from_iterable(side.backend.each(partial(run, tol), running)):
-                if progress:
-                    progress(*step)
-            running = [racer for racer in running if racer[0].paused]
-            if not running or starts.has_outliers:
-                break
+def best_start(
+    side: Side, sample: Sample, starts: Starts, settings: FitSettings
+) -> tuple[Array, int]:
+    """A frame from which to finish the fit on all the rows, and the steps that led to it."""
+    first = next(starts.frames)
+    is_exact = len(first) - 1 == side.size or len(sample.targets) <= len(first)
+    if is_exact or (settings.n_init == 1 and sample.is_whole):
+        return first, 0
+    scale = LossScale(sample.weights.sum(), starts.unit, starts.has_outliers)
+    frames = first, *islice(starts.frames, settings.n_init - 1)
+    candidates = side.backend.each(partial(_Candidate, side, sample, scale), frames)
+    for tol in _ROUND_TOLERANCES if sample.is_whole else _ROUND_TOLERANCES[:-1]:
+        batches = 1 if starts.has_outliers else _MOST_BATCHES
+        unfinished = _run_round(side, candidates, tol, batches, settings)
         # Slow starts all creep alike toward an outlier, and it is enough that the best goes on.
-        if starts.has_outliers:
-            slower = sorted(running, key=_loss_so_far)[1:]
-            racers = [racer for racer in racers if racer not in slower]
-        racers.sort(key=_loss_so_far)
-        racers = racers[: max(int(np.ceil(share * len(racers))), 1)]
-        if len(racers) == 1:
+        dropped = sorted(unfinished, key=_Candidate.loss)[1:] if starts.has_outliers else []
+        ranked = sorted((c for c in candidates if c not in dropped), key=_Candidate.loss)
+        candidates = ranked[: (len(ranked) + 1) // 2]
+        if len(candidates) == 1:
             break
-    descent, loss = racers[0]
-    return loss.frame, len(descent.history) - 1
+    return candidates[0].objective.frame, len(candidates[0].descent.history) - 1
 
-def _loss_so_far(racer: _Racer) -> float:
-    return racer[0].history[-1]
+def _run_round(
+    side: Side, running: list[_Candidate], tol: float, batches: int, settings: FitSettings
+) -> list[_Candidate]:
+    """Return the candidates that have not reached the tolerance."""
+    run_batch = partial(_Candidate.run_batch, tol=tol, max_iter=settings.max_iter)
+    for _ in range(batches):
+        # The caller hears of the steps on its own thread, and always in the same order.
+        for number, loss in chain.from_iterable(side.backend.each(run_batch, running)):
+            if settings.callback:
+                settings.callback(number, loss)
+        if not (running := [candidate for candidate in running if candidate.descent.paused]):
+            break
+    return running
 
-def _frames(side: Side, centre: Array, sample: _Sample, k: int, seed: int) -> Iterator[Array]:
-    """Principal axes in the tangent space at the centre; then those of reweighted rows.
-
-    Random numbers weigh only rows, so the starts do not depend on the choice of coordinates.
-    """
-    targets, weights, rng = sample.targets, sample.weights, np.random.default_rng(seed)
-    tangent = Tangent(side, centre)
-    covectors = targets / (1.0 + float(side.alpha) * targets @ centre)[:, None] - tangent.gradient
-    vectors = tangent.whiten_covectors(covectors) * np.sqrt(weights)[:, None]
-    axes = _leading_axes(vectors, min(2 * k + 10, side.size), rng)
-    scores = vectors @ axes.T
-    lengths = np.linalg.norm(scores, axis=1) + 1e-300
-    for attempt in range(1 << 30):
-        if attempt < 2:
-            shares = lengths**-attempt
-        else:
-            shares = np.zeros(len(scores))
-            picked = rng.choice(len(scores), min(len(scores), k * (1 + attempt % 3)), replace=False)
-            shares[picked] = 1.0 / lengths[picked]
-            shares += 1e-6 / lengths.max()
-        weighted = scores * shares[:, None]
-        mix = np.linalg.eigh(weighted.T @ weighted)[1][:, ::-1][:, :k]
-        yield np.vstack([centre, tangent.colour(mix.T @ axes)])
-
-def grown_frame(side: Side, smaller: Array, larger: Array) -> Array:
-    """The smaller frame, with those directions of the larger that lie furthest from it."""
-    tangent = Tangent(side, larger[0])
-    spanned = np.linalg.qr(tangent.whiten(smaller[1:]).T)[0]
-    offered = tangent.whiten(larger[1:])
-    across = np.linalg.svd(offered - offered @ spanned @ spanned.T, full_matrices=False)[2]
-    added = tangent.colour(across[: len(larger) - len(smaller)])
-    # The column that the first direction moves most may be an outlier's, and is left to it alone.
-    if len(smaller) > 1:
-        direction = smaller[1]
-        column = np.abs(direction * tangent.scale).argmax()
-        added -= np.outer(added[:, column] / direction[column], direction)
-        added[:, column] = 0.0
-    return np.vstack([smaller, added])
-
-def _leading_axes(vectors: Array, count: int, rng: np.random.Generator) -> Array:
-    """Orthonormal rows that span the leading right singular vectors, by subspace iteration."""
-    size = vectors.shape[1]
-    if size <= 64:
-        return np.linalg.eigh(vectors.T @ vectors)[1][:, ::-1].T[:count]
-    axes = vectors.T @ rng.normal(size=(len(vectors), count))
-    for _ in range(3):
-        axes = vectors.T @ (vectors @ np.linalg.qr(axes)[0])
-    return np.linalg.qr(axes)[0].T
-
-# L^(α)-PCA: the flat that minimises the summed divergence of the rows from their projections. -----
+# The stages of a fit: the model with no components, the start, and the descent on all the rows. ---
 # A descent that rounding has stopped goes on from a frame that is centred and orthonormal again,
 # and so better conditioned. More attempts than this seldom gain anything.
 _ATTEMPTS = 4
+
+class NullModel(NamedTuple):
+    centre: Array
+    weight: float
+    zeros: ZeroScale
+
+class ChosenStart(NamedTuple):
+    frame: Array
+    steps: int  # Those that led to it.
+    scale: LossScale
+    null_loss: float
+
+class Attempt(NamedTuple):
+    """The end of one descent on all the rows."""
+
+    principal: PrincipalFrame
+    divergences: Array
+    loss: float
+    converged: bool
+    n_iter: int
+    history: list[float]
+
+class _Descended(NamedTuple):
+    frame: Array
+    transition: Array | None
+    history: list[float]
+    converged: bool
+    is_resolved: bool  # Whether the noise of the loss is small enough to show the rows' fit.
+
+def fit_null_model(side: Side, rows: RowSource) -> NullModel:
+    """Check the rows, lift their zeros, and find their centre."""
+    survey = survey_rows(side, rows, with_least=True)
+    zeros = ZeroScale(survey.total / survey.weight, survey.least)
+    sums = lift_zeros(side, rows, zeros) if survey.on_boundary else survey
+    centre = centre_of_rows(side, rows, survey.weight, sums.conjugates, sums.total / survey.weight)
+    return NullModel(centre, survey.weight, zeros)
+
+def choose_start(
+    side: Side, rows: RowSource, null: NullModel, k: int, given: Array | None, settings: FitSettings
+) -> ChosenStart:
+    """The best of the usual starts, or else a given frame that is grown to k dimensions."""
+    from_centre = locate_rows(side, rows, null.centre[None])
+    null_loss = from_centre.loss
+    unit = null_loss / null.weight
+    if k == 0:
+        return ChosenStart(null.centre[None], 0, LossScale(null.weight, unit, False), null_loss)
+    sample = sample_rows(side, rows, k, from_centre)
+    require_enough_rows(sample, k, from_centre.divergences)
+    starts = starting_frames(side, sample, null.centre, unit, k, settings.seed)
+    scale = LossScale(null.weight, starts.unit, starts.has_outliers)
+    if given is not None:
+        return ChosenStart(grown_frame(side, given, next(starts.frames)), 0, scale, null_loss)
+    return ChosenStart(*best_start(side, sample, starts, settings), scale, null_loss)
+
+def finish_fit(
+    side: Side, rows: RowSource, centre: Array, start: ChosenStart, settings: FitSettings
+) -> Attempt:
+    """Descend on all the rows, again if rounding stops that short, and return the best attempt."""
+    frame, steps, scale = start.frame, start.steps, start.scale
+    image, attempts = np.asarray(side.image(centre[None]))[0], []
+    for number in range(_ATTEMPTS):
+        end = _descend(side, rows, scale, frame, settings, settings.max_iter - steps)
+        located = locate_rows(side, rows, end.frame, end.transition)
+        principal = principal_frame(side, end.frame, image, located.coordinates, located.weights)
+        rows_converged = not located.status.any(where=located.weights > 0)
+        converged = end.converged and end.is_resolved and rows_converged
+        frame, steps = end.frame, max(steps + len(end.history[1:]), 1)
+        attempts.append(
+            Attempt(principal, located.divergences, located.loss, converged, steps, end.history)
+        )
+        is_stuck = not end.is_resolved or (number > 0 and len(end.history) < 2)
+        if converged or steps >= settings.max_iter or is_stuck:
+            break
+    best = min(reversed(attempts), key=lambda attempt: attempt.loss)
+    if best.converged and scale.has_outliers:
+        # An outlier can drag the centre so far that a frame there no longer holds the others.
+        drift = locate_rows(side, rows, best.principal.frame).loss - best.loss
+        return best._replace(converged=abs(drift) <= RESOLVED * scale.unit * scale.weight)
+    return best
+
+def _descend(
+    side: Side, rows: RowSource, scale: LossScale, frame: Array, settings: FitSettings, steps: int
+) -> _Descended:
+    if len(frame) - 1 in (0, side.size):  # The centre, or all of space, has nothing to gain.
+        return _Descended(frame, None, [], converged=True, is_resolved=True)
+    loss = SubspaceLoss(side, rows, scale, frame)
+    descent = Descent(loss, loss.start)
+    descent.run(settings.tol, steps, settings.callback)
+    if descent.current is None:
+        raise ConvergenceError("no flat was found at a finite divergence from all the rows")
+    resolved = descent.current.noise <= RESOLVED * scale.unit * scale.weight
+    return _Descended(loss.frame, loss.transition(), descent.history, descent.converged, resolved)
+
+# L^(α)-PCA: the flat that minimises the summed divergence of the rows from their projections. -----
+# The default `tol` up to each number of entries. The last digits cost passes, which grow dear.
+_DEFAULT_TOLERANCES = {20_000: 1e-20, 500_000: 1e-13, INF: 1e-10}
+
+class ScoringFlat(Protocol):
+    """The fields of a `PCAFit` that it takes to score rows."""
+
+    @property
+    def origin(self) -> Array: ...
+    @property
+    def basis(self) -> Array: ...
+    @property
+    def zeros(self) -> ZeroScale: ...
+    @property
+    def subspace(self) -> str: ...
 
 class PCAFit(NamedTuple):
     """A fitted flat, in θ if `subspace` is "primal" and in η if it is "dual".
@@ -4596,7 +4855,7 @@ class PCAFit(NamedTuple):
         loss: The weighted sum of `divergences`.
         converged: Whether the flat and every row converged, and float64 resolves the loss.
         scores: Shape (n, k). They agree with `coordinates` near the origin, but spread out
-            toward a wall. They are uncorrelated, in order of variance, and signed so that the
+            near the boundary. They are uncorrelated, in order of variance, and signed so that the
             longer tail is positive.
         divergences: Of each row from its projection, shape (n,).
         null_loss: The loss with no components.
@@ -4627,27 +4886,6 @@ def _frame(side: Side, start: ArrayLike, k: int) -> Array:
         raise DomainError(f"start must have 1 to {k + 1} rows, not the shape {frame.shape}")
     require_inside(side, side.inside(frame[:1]), "the origin of start", frame[:1], (1,))
     return frame
-
-def _weighted(divergences: Array, weights: Array) -> float:
-    """The loss. A row with no weight adds nothing, even if it is infinitely far away."""
-    return float(weights @ np.where(weights > 0, divergences, 0.0))
-
-def _improve(
-    side: Side, rows: Rows, totals: Totals, frame: Array, *settings: Any
-) -> tuple[Array, Array | None, list[float], bool, bool]:
-    """Descend on all the rows. Return the frame, the map to its coordinates, and the history.
-
-    Then follow whether the descent converged, and whether rounding let it see the rows' fit.
-    """
-    if len(frame) - 1 in (0, side.size):
-        return frame, None, [], True, True
-    loss = SubspaceLoss(side, rows, totals, frame)
-    descent = Descent(loss, loss.start)
-    descent.run(*settings)
-    if descent.level is None:
-        raise ConvergenceError("no flat was found at a finite divergence from all the rows")
-    resolved = descent.level.noise <= RESOLVED * totals.unit * totals.weight
-    return loss.frame, loss.regauge(), descent.history, descent.converged, resolved
 
 def _count(name: str, value: Any, least: int, most: int | None = None) -> int:
     if not isinstance(value, int | np.integer) or value < least or value > (most or value):
