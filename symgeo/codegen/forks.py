@@ -4,9 +4,8 @@ A child inherits the locks and the half-imported libraries of other threads, but
 it would wait for them for ever.
 """
 
-# Hooks run in reverse order of registration. Those of these two modules must come after ours: they
-# take locks that the thread for which we wait needs, and must not appear while a fork is under way.
-import concurrent.futures.thread  # noqa: F401
+# Hooks run in reverse order of registration. Logging's must come after ours: it takes a lock that
+# the thread for which we wait needs, to import Numba or JAX.
 import logging  # noqa: F401
 import os
 import sys
