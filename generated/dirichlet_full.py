@@ -875,7 +875,7 @@ HOST_EPSILON = 2.0**-52  # A fit is in float64 on every back end.
 
 def namespace(*values: Any) -> Any:
     """NumPy, or the library of a value that is not NumPy's."""
-    foreign = [x for x in values if not isinstance(x, np.ndarray | np.generic | float | int)]
+    foreign = [x for x in values if not isinstance(x, (np.ndarray, float, int, np.generic))]
     return foreign[0].__array_namespace__() if foreign else np
 
 def epsilon(model: Array) -> float:
@@ -886,7 +886,7 @@ def tiny(model: Array) -> float:
     return float(np.finfo(model.dtype).tiny)
 
 def where(test: Array, a: Array | float, b: Array | float) -> Array:
-    return namespace(test, a, b).where(test, a, b)
+    return (np if type(test) is np.ndarray else namespace(test, a, b)).where(test, a, b)
 
 def maximum(a: Array, b: Array | float) -> Array:
     return namespace(a, b).maximum(a, b)
@@ -903,7 +903,7 @@ def like(value: Array | float, model: Array) -> Array:
 
 def stack(values: list[Any], model: Array) -> Array:
     xp = namespace(model, *values)
-    return xp.stack([x if np.shape(x) == model.shape else like(x, model) for x in values])
+    return xp.array([x if np.shape(x) == model.shape else xp.full(model.shape, x) for x in values])
 
 # What the runtime needs of a numeric library, beyond the functions of its arrays. -----------------
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -1256,17 +1256,22 @@ def divergence_from_data(
 ) -> tuple[Array, Array]:
     """The divergence of targets y from points x, given c(x, y) − φ(x); and the targets' places."""
 
-    def accurately(points: Array, rows: Array) -> Arrays:
+    def by_remainders(points: Array, rows: Array) -> Arrays:
         return side.close_divergence(points, side.other.image(rows))[:1]
+
+    def accurately(points: Array, rows: Array, direct: Array, noise: Array, place: Array) -> Arrays:
+        """A row on the boundary has no image, and keeps the direct value, or 0 within its noise."""
+        rounded = where(direct < -noise, direct, maximum(direct, 0.0))
+        is_close = (place > 0.0) & (direct >= -noise)
+        return side.backend.where_needed(is_close, by_remainders, (points, rows), (rounded,))
 
     conjugate = side.other.extended(targets)
     direct = objective - conjugate.value
     # The objective and ψ may come from searches, which are less exact than a formula.
     noise = resolution(direct) * (magnitude + conjugate.magnitude)
-    cancels = abs(direct) < noise
-    needed = cancels & (conjugate.place > 0.0)
-    (result,) = side.backend.where_needed(needed, accurately, (points, targets), (direct,))
-    return where((result < 0.0) & (result >= -noise), 0.0, result), conjugate.place
+    given = points, targets, direct, noise, conjugate.place
+    (result,) = side.backend.where_needed(direct < noise, accurately, given, (direct,))
+    return result, conjugate.place
 
 # The errors that symgeo raises. -------------------------------------------------------------------
 class SymgeoError(Exception):

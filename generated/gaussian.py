@@ -89,14 +89,14 @@ INF, NAN = float("inf"), float("nan")
 
 def namespace(*values: Any) -> Any:
     """NumPy, or the library of a value that is not NumPy's."""
-    foreign = [x for x in values if not isinstance(x, np.ndarray | np.generic | float | int)]
+    foreign = [x for x in values if not isinstance(x, (np.ndarray, float, int, np.generic))]
     return foreign[0].__array_namespace__() if foreign else np
 
 def epsilon(model: Array) -> float:
     return float(np.finfo(model.dtype).eps)
 
 def where(test: Array, a: Array | float, b: Array | float) -> Array:
-    return namespace(test, a, b).where(test, a, b)
+    return (np if type(test) is np.ndarray else namespace(test, a, b)).where(test, a, b)
 
 Backend = Any  # An instance of the class further down.
 

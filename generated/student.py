@@ -209,22 +209,18 @@ INF, NAN = float("inf"), float("nan")
 
 def namespace(*values: Any) -> Any:
     """NumPy, or the library of a value that is not NumPy's."""
-    foreign = [x for x in values if not isinstance(x, np.ndarray | np.generic | float | int)]
+    foreign = [x for x in values if not isinstance(x, (np.ndarray, float, int, np.generic))]
     return foreign[0].__array_namespace__() if foreign else np
 
 def epsilon(model: Array) -> float:
     return float(np.finfo(model.dtype).eps)
 
 def where(test: Array, a: Array | float, b: Array | float) -> Array:
-    return namespace(test, a, b).where(test, a, b)
-
-def like(value: Array | float, model: Array) -> Array:
-    """Give a value that does not depend on the point a copy for each row."""
-    return namespace(value, model).broadcast_to(value, model.shape)
+    return (np if type(test) is np.ndarray else namespace(test, a, b)).where(test, a, b)
 
 def stack(values: list[Any], model: Array) -> Array:
     xp = namespace(model, *values)
-    return xp.stack([x if np.shape(x) == model.shape else like(x, model) for x in values])
+    return xp.array([x if np.shape(x) == model.shape else xp.full(model.shape, x) for x in values])
 
 Backend = Any  # An instance of the class further down.
 

@@ -13,7 +13,7 @@ HOST_EPSILON = 2.0**-52  # A fit is in float64 on every back end.
 
 def namespace(*values: Any) -> Any:
     """NumPy, or the library of a value that is not NumPy's."""
-    foreign = [x for x in values if not isinstance(x, np.ndarray | np.generic | float | int)]
+    foreign = [x for x in values if not isinstance(x, (np.ndarray, float, int, np.generic))]
     return foreign[0].__array_namespace__() if foreign else np
 
 
@@ -27,7 +27,7 @@ def tiny(model: Array) -> float:
 
 
 def where(test: Array, a: Array | float, b: Array | float) -> Array:
-    return namespace(test, a, b).where(test, a, b)
+    return (np if type(test) is np.ndarray else namespace(test, a, b)).where(test, a, b)
 
 
 def maximum(a: Array, b: Array | float) -> Array:
@@ -57,4 +57,4 @@ def like(value: Array | float, model: Array) -> Array:
 
 def stack(values: list[Any], model: Array) -> Array:
     xp = namespace(model, *values)
-    return xp.stack([x if np.shape(x) == model.shape else like(x, model) for x in values])
+    return xp.array([x if np.shape(x) == model.shape else xp.full(model.shape, x) for x in values])

@@ -1,6 +1,6 @@
 """Divergences of rows, each by the fastest formula that keeps its digits."""
 
-from symgeo.runtime.core.arrays import NAN, Array, Arrays, epsilon, where
+from symgeo.runtime.core.arrays import NAN, Array, Arrays, epsilon, maximum, where
 from symgeo.runtime.core.side import Side
 from symgeo.runtime.core.special import resolution
 
@@ -28,14 +28,19 @@ def divergence_from_data(
 ) -> tuple[Array, Array]:
     """The divergence of targets y from points x, given c(x, y) − φ(x); and the targets' places."""
 
-    def accurately(points: Array, rows: Array) -> Arrays:
+    def by_remainders(points: Array, rows: Array) -> Arrays:
         return side.close_divergence(points, side.other.image(rows))[:1]
+
+    def accurately(points: Array, rows: Array, direct: Array, noise: Array, place: Array) -> Arrays:
+        """A row on the boundary has no image, and keeps the direct value, or 0 within its noise."""
+        rounded = where(direct < -noise, direct, maximum(direct, 0.0))
+        is_close = (place > 0.0) & (direct >= -noise)
+        return side.backend.where_needed(is_close, by_remainders, (points, rows), (rounded,))
 
     conjugate = side.other.extended(targets)
     direct = objective - conjugate.value
     # The objective and ψ may come from searches, which are less exact than a formula.
     noise = resolution(direct) * (magnitude + conjugate.magnitude)
-    cancels = abs(direct) < noise
-    needed = cancels & (conjugate.place > 0.0)
-    (result,) = side.backend.where_needed(needed, accurately, (points, targets), (direct,))
-    return where((result < 0.0) & (result >= -noise), 0.0, result), conjugate.place
+    given = points, targets, direct, noise, conjugate.place
+    (result,) = side.backend.where_needed(direct < noise, accurately, given, (direct,))
+    return result, conjugate.place
