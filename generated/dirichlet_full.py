@@ -3365,7 +3365,6 @@ _LEAST_CURVATURE = 1e-6  # A pair whose s·y is below this share of the gain wou
 # Gains below the noise are pursued until more steps than this fail to shrink them by this ratio.
 _MOST_STALLS, _LEAST_SHRINKING = 5, 0.7
 _NOISE_FLOOR = 1e3  # A search that cannot go on has converged if it expects this many noises.
-_MOST_PROMISED = 30.0  # f ≥ 0, so a step that promises to gain this many times f is far too long.
 _LEAST_CLIPPED_GAIN = 0.5  # A clipped direction must keep this share of the gain, to descend well.
 _TRUST_GROWTH, _TRUST_AFTER_CUT = 1.5, 0.7  # The trust radius grows while full steps are accepted.
 _LEAST_CUT, _MOST_CUT = 0.5, 0.1  # The usual safeguards on interpolation in backtracking.
@@ -3480,7 +3479,7 @@ class Descent:
         clipped = here.clip(direction, self._trust)
         if (kept := -0.5 * float(np.vdot(here.gradient, clipped))) > _LEAST_CLIPPED_GAIN * gain:
             direction, gain = clipped, kept
-        length = min(1.0, _MOST_PROMISED * max(here.value, here.noise) / gain)
+        length = 1.0
         while length * gain > _LAST_GAIN * here.noise or length > _LAST_LENGTH:
             length *= _TINY_CUT if length < _TINY_LENGTH else 1.0
             trial = self._evaluate(here.point + length * direction, length * gain)
@@ -4546,8 +4545,8 @@ def _inverse(blocks: Array, unit: float) -> Array:
 _FIRST_TOLERANCE = 1e-7
 _MOST_GAIN = 0.01  # No gain above this share of the loss is believed in setting that tolerance.
 _ANY_STEP = 1e30  # The decrement alone ends a row's search, whatever the size of its step.
-# The most Newton steps for a row in a pass. Once rounding has kept a row from converging it would
-# use them all in every pass, so there are only as many as a warm start needs.
+# The most Newton steps for a row in a pass. Once rounding has kept an outlier from converging it
+# would use them all in every pass, so there are only as many as a warm start needs.
 _ROW_STEPS, _WARM_ROW_STEPS = 200, 20
 
 class LossScale(NamedTuple):
@@ -4638,10 +4637,8 @@ class SubspaceLoss:
         """Take the flat of the last pass as the best."""
         self._best = float(sums.loss)
         self._most_gain = _MOST_GAIN * max(self._best, float(sums.noise))
-        # Otherwise a row that has not converged is on its way to infinity, and needs its steps.
-        if self._scale.has_outliers or self._side.alpha > 0:
-            self._row_steps = _WARM_ROW_STEPS if sums.unfinished else _ROW_STEPS
         if self._scale.has_outliers:
+            self._row_steps = _WARM_ROW_STEPS if sums.unfinished else _ROW_STEPS
             stiff = is_stiff(sums.stiffness, tangent.scale**2, self._scale.weight)
             self._stiffness = sums.stiffness if stiff.any() else None
         recentring = self._recentring(frame, tangent, sums.mean / sums.mean[0])
@@ -4807,7 +4804,9 @@ def finish_fit(
         principal = principal_frame(side, end.frame, image, located.coordinates, located.weights)
         rows_converged = not located.status.any(where=located.weights > 0)
         converged = end.converged and end.is_resolved and rows_converged
-        frame, steps = end.frame, max(steps + len(end.history[1:]), 1)
+        # The principal frame is the better conditioned, unless an outlier has dragged its origin.
+        frame = end.frame if scale.has_outliers else principal.frame
+        steps = max(steps + len(end.history[1:]), 1)
         attempts.append(
             Attempt(principal, located.divergences, located.loss, converged, steps, end.history)
         )

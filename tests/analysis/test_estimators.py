@@ -66,12 +66,13 @@ def test_max_iter_warns():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("k", [2, 5])
-def test_compositions_near_the_corners(k, rng):
+@pytest.mark.parametrize(("k", "most"), [(2, 510), (5, 300), (8, 130)])
+def test_compositions_near_the_corners(k, most, rng):
     X = rng.dirichlet([0.2] * 10, 200)
     model = sg.CompositionalPCA(k, backend="numba")
     fitted = model.inverse_transform(model.fit_transform(X))
     assert fitted.min() > 0
+    assert model.loss_ < most  # The minimum that is reached varies with the processor's rounding.
     # A fit that does not converge has rows whose least part float64 resolves to a digit or two.
     tolerance = 1e-9 if model.converged_ else 1e-3
     assert model.loss_ == pytest.approx(dirichlet_loss(fitted, X).sum(), rel=tolerance)

@@ -20,7 +20,6 @@ _LEAST_CURVATURE = 1e-6  # A pair whose s·y is below this share of the gain wou
 # Gains below the noise are pursued until more steps than this fail to shrink them by this ratio.
 _MOST_STALLS, _LEAST_SHRINKING = 5, 0.7
 _NOISE_FLOOR = 1e3  # A search that cannot go on has converged if it expects this many noises.
-_MOST_PROMISED = 30.0  # f ≥ 0, so a step that promises to gain this many times f is far too long.
 _LEAST_CLIPPED_GAIN = 0.5  # A clipped direction must keep this share of the gain, to descend well.
 _TRUST_GROWTH, _TRUST_AFTER_CUT = 1.5, 0.7  # The trust radius grows while full steps are accepted.
 _LEAST_CUT, _MOST_CUT = 0.5, 0.1  # The usual safeguards on interpolation in backtracking.
@@ -143,7 +142,7 @@ class Descent:
         clipped = here.clip(direction, self._trust)
         if (kept := -0.5 * float(np.vdot(here.gradient, clipped))) > _LEAST_CLIPPED_GAIN * gain:
             direction, gain = clipped, kept
-        length = min(1.0, _MOST_PROMISED * max(here.value, here.noise) / gain)
+        length = 1.0
         while length * gain > _LAST_GAIN * here.noise or length > _LAST_LENGTH:
             length *= _TINY_CUT if length < _TINY_LENGTH else 1.0
             trial = self._evaluate(here.point + length * direction, length * gain)

@@ -97,7 +97,9 @@ def finish_fit(
         principal = principal_frame(side, end.frame, image, located.coordinates, located.weights)
         rows_converged = not located.status.any(where=located.weights > 0)
         converged = end.converged and end.is_resolved and rows_converged
-        frame, steps = end.frame, max(steps + len(end.history[1:]), 1)
+        # The principal frame is the better conditioned, unless an outlier has dragged its origin.
+        frame = end.frame if scale.has_outliers else principal.frame
+        steps = max(steps + len(end.history[1:]), 1)
         attempts.append(
             Attempt(principal, located.divergences, located.loss, converged, steps, end.history)
         )

@@ -27,8 +27,8 @@ from symgeo.runtime.solvers.newton import Tolerances, default_tolerances
 _FIRST_TOLERANCE = 1e-7
 _MOST_GAIN = 0.01  # No gain above this share of the loss is believed in setting that tolerance.
 _ANY_STEP = 1e30  # The decrement alone ends a row's search, whatever the size of its step.
-# The most Newton steps for a row in a pass. Once rounding has kept a row from converging it would
-# use them all in every pass, so there are only as many as a warm start needs.
+# The most Newton steps for a row in a pass. Once rounding has kept an outlier from converging it
+# would use them all in every pass, so there are only as many as a warm start needs.
 _ROW_STEPS, _WARM_ROW_STEPS = 200, 20
 
 
@@ -121,10 +121,8 @@ class SubspaceLoss:
         """Take the flat of the last pass as the best."""
         self._best = float(sums.loss)
         self._most_gain = _MOST_GAIN * max(self._best, float(sums.noise))
-        # Otherwise a row that has not converged is on its way to infinity, and needs its steps.
-        if self._scale.has_outliers or self._side.alpha > 0:
-            self._row_steps = _WARM_ROW_STEPS if sums.unfinished else _ROW_STEPS
         if self._scale.has_outliers:
+            self._row_steps = _WARM_ROW_STEPS if sums.unfinished else _ROW_STEPS
             stiff = is_stiff(sums.stiffness, tangent.scale**2, self._scale.weight)
             self._stiffness = sums.stiffness if stiff.any() else None
         recentring = self._recentring(frame, tangent, sums.mean / sums.mean[0])
