@@ -11,6 +11,7 @@ from scipy import sparse
 
 import symgeo as sg
 from tests.oracle import geometry
+from tests.runtime.backends.test_machine_code import python
 
 pytestmark = pytest.mark.xdist_group("dirichlet-numba")
 
@@ -93,3 +94,15 @@ def test_sparse_counts_are_never_dense_all_at_once(monkeypatch, rng):
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
     monkeypatch.setattr("symgeo.runtime.pca.rows._KEPT_ENTRIES", 0)
     assert peak_bytes(lambda: model.fit(X)) < 8 * 20_000 * 200 / 2
+
+
+def test_a_second_process_compiles_no_search():
+    call = "dual_projection([1.0, 2.0], [1, 1], [[1, -1]])"
+    geometry("dirichlet").compile("numba").dual_projection([1.0, 2.0], [1, 1], [[1, -1]])
+    code = (
+        "import symgeo as sg\nfrom numba.core import event\n"
+        "with event.install_recorder('numba:compile') as compiled:\n"
+        f"    sg.catalog.dirichlet().compile('numba').{call}\n"
+        "print(len(compiled.buffer))"
+    )
+    assert python(code) == ["0"]

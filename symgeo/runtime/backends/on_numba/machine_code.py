@@ -17,6 +17,8 @@ from numba.extending import register_jitable
 # has no public switch for those. A wrapper for C callers would double the code that LLVM compiles.
 JIT_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 inlined = register_jitable(forceinline=True, **JIT_OPTIONS)
+# For a large function with one caller. Its text is then compiled once, as part of the caller.
+spliced = numba.njit(inline="always", **JIT_OPTIONS)
 # Lanes exist only in compiled code, so under NUMBA_DISABLE_JIT the formulas run on NumPy.
 CAN_COMPILE = not numba.config.DISABLE_JIT
 # Hex digits that tell apart the few variants of one function, yet keep paths short for Windows.

@@ -16,7 +16,7 @@ from symgeo.runtime.backends.on_numba.algebra import (
     step_on_flat_lanes,
 )
 from symgeo.runtime.backends.on_numba.lanes import LANES, any_lane, lane_numbers, spread
-from symgeo.runtime.backends.on_numba.machine_code import inlined
+from symgeo.runtime.backends.on_numba.machine_code import spliced
 from symgeo.runtime.backends.on_numba.memory import as_tile, cells, load, skip, store, take_rows
 from symgeo.runtime.backends.on_numba.shared import pairing_on_lanes
 from symgeo.runtime.backends.on_numba.steps import (
@@ -41,7 +41,7 @@ from symgeo.runtime.solvers.newton import (
 )
 
 
-@inlined
+@spliced
 def search_flat_on_lanes(
     local: Any,
     layout: LaneLayout,
@@ -98,7 +98,7 @@ def search_flat_on_lanes(
             add_sweep_sums(space, (d, k, layout.rank), weight, scale, as_tile(sums))
 
 
-@inlined
+@spliced
 def search_inverse_on_lanes(
     local: Any, layout: LaneLayout, rows: Any, model: Array, problem: Any, results: Any, work: Array
 ) -> None:
