@@ -34,8 +34,7 @@ def primal_map(point: Array, parameters: Arrays) -> Arrays:
     """The α-Legendre map Dφ/(1 − α Dφ·point)."""
     point = np.ascontiguousarray(point)
     image = -point
-    inside = every(abs(point) < INF) & (1.0 - np.square(point).sum(axis=0) > 0.0)
-    return image, inside
+    return image, every(abs(point) < INF) & (1.0 - np.square(point).sum(axis=0) > 0.0)
 
 def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence by its definition; NaN outside the domain or where it cancels."""
@@ -61,8 +60,7 @@ def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     magnitude = phi_p_magnitude + phi_q_magnitude + (abs_value + abs(cost))
     holds = every(abs(q) < INF) & (difference > 0.0)
     inside = (every(abs(p) < INF) & (terms > 0.0)) & holds
-    result = if_certain(cost - (phi_p - phi_q), magnitude, inside)
-    return (result,)
+    return (if_certain(cost - (phi_p - phi_q), magnitude, inside),)
 
 def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence from remainders, which close points leave exact, and its magnitude."""
@@ -101,8 +99,7 @@ def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     terms_2 = abs(-product) + abs(log_change)
     terms_3 = (0.5 * np.where(terms < terms_2, terms, terms_2)) + abs(curved)
     terms_4 = abs(change) + abs(log1p_tangent)
-    magnitude = np.where(terms_3 < terms_4, terms_3, terms_4)
-    return result, magnitude
+    return result, np.where(terms_3 < terms_4, terms_3, terms_4)
 
 def primal_in_decimals(point: Array, parameters: Any) -> Decimal:
     return (Decimal(1) / 2) * decimal_log(Decimal(1) + Decimal(-1) * sum(point ** Decimal(2)))
@@ -134,6 +131,7 @@ def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Arr
 # The machinery: checks, rounding, and blocks of rows. ---------------------------------------------
 Array = NDArray[Any]
 Arrays = tuple[Array, ...]
+Shape = tuple[int, ...]
 INF, NAN = float("inf"), float("nan")
 
 def namespace(*values: Any) -> Any:
@@ -150,7 +148,6 @@ def where(test: Array, a: Array | float, b: Array | float) -> Array:
 Backend = Any  # An instance of the class further down.
 
 class Kernels(NamedTuple):
-    """The formulas of φ on θ, or of ψ on η. Each takes points as columns, and the parameters."""
     side: Callable[..., Any]  # The class that runs them.
     domain: str
     map: Any = None
@@ -254,8 +251,6 @@ class HypothesisError(InputError):
 
 class DomainError(InputError):
     """A generated module was given a point outside the domain, or an array of the wrong shape."""
-
-Shape = tuple[int, ...]
 
 def real_array(backend: Backend, name: str, value: Any) -> Array:
     try:

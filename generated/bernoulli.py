@@ -35,8 +35,7 @@ def primal_map(point: Array, parameters: Arrays) -> Arrays:
     chosen_exp = np.where(minus_point_below, exp_value, 1.0)
     inverse_terms = 1.0 / (np.where(minus_point_below, 1.0, exp_value) + chosen_exp)
     image = inverse_terms * chosen_exp
-    inside = every(abs(point) < INF)
-    return image, inside
+    return image, every(abs(point) < INF)
 
 def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence by its definition; NaN outside the domain or where it cancels."""
@@ -70,8 +69,7 @@ def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     # The rounding error is a few ε times this.
     magnitude = phi_p_magnitude + phi_q_magnitude + abs(tangent_terms).sum(axis=0)
     inside = every(abs(p) < INF) & every(abs(q) < INF)
-    result = if_certain(tangent - difference, magnitude, inside)
-    return (result,)
+    return (if_certain(tangent - difference, magnitude, inside),)
 
 def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence from remainders, which close points leave exact, and its magnitude."""
@@ -123,6 +121,7 @@ def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Arr
 # The machinery: checks, rounding, and blocks of rows. ---------------------------------------------
 Array = NDArray[Any]
 Arrays = tuple[Array, ...]
+Shape = tuple[int, ...]
 INF, NAN = float("inf"), float("nan")
 
 def namespace(*values: Any) -> Any:
@@ -139,7 +138,6 @@ def where(test: Array, a: Array | float, b: Array | float) -> Array:
 Backend = Any  # An instance of the class further down.
 
 class Kernels(NamedTuple):
-    """The formulas of φ on θ, or of ψ on η. Each takes points as columns, and the parameters."""
     side: Callable[..., Any]  # The class that runs them.
     domain: str
     map: Any = None
@@ -211,8 +209,6 @@ class HypothesisError(InputError):
 
 class DomainError(InputError):
     """A generated module was given a point outside the domain, or an array of the wrong shape."""
-
-Shape = tuple[int, ...]
 
 def real_array(backend: Backend, name: str, value: Any) -> Array:
     try:

@@ -35,8 +35,7 @@ def primal_map(point: Array, parameters: Arrays) -> Arrays:
     minus_max = -np.maximum(0.0, minus_point.max(axis=0))
     inverse_terms = 1.0 / (exp_difference.sum(axis=0) + np.exp(minus_max))
     image = exp_difference * inverse_terms
-    inside = every(abs(point) < INF)
-    return image, inside
+    return image, every(abs(point) < INF)
 
 def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence by its definition; NaN outside the domain or where it cancels."""
@@ -74,8 +73,7 @@ def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     # The rounding error is a few ε times this.
     magnitude = phi_p_magnitude + phi_q_magnitude + abs(tangent_terms).sum(axis=0)
     inside = every(abs_p < INF) & every(abs_q < INF)
-    result = if_certain(tangent - terms_minus_terms, magnitude, inside)
-    return (result,)
+    return (if_certain(tangent - terms_minus_terms, magnitude, inside),)
 
 def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence from remainders, which close points leave exact, and its magnitude."""
@@ -127,6 +125,7 @@ def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Arr
 # The machinery: checks, rounding, and blocks of rows. ---------------------------------------------
 Array = NDArray[Any]
 Arrays = tuple[Array, ...]
+Shape = tuple[int, ...]
 INF, NAN = float("inf"), float("nan")
 
 def namespace(*values: Any) -> Any:
@@ -143,7 +142,6 @@ def where(test: Array, a: Array | float, b: Array | float) -> Array:
 Backend = Any  # An instance of the class further down.
 
 class Kernels(NamedTuple):
-    """The formulas of φ on θ, or of ψ on η. Each takes points as columns, and the parameters."""
     side: Callable[..., Any]  # The class that runs them.
     domain: str
     map: Any = None
@@ -215,8 +213,6 @@ class HypothesisError(InputError):
 
 class DomainError(InputError):
     """A generated module was given a point outside the domain, or an array of the wrong shape."""
-
-Shape = tuple[int, ...]
 
 def real_array(backend: Backend, name: str, value: Any) -> Array:
     try:

@@ -20,7 +20,6 @@ MIT licence. Copyright (c) 2027 The symgeo authors.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,8 +33,7 @@ def primal_map(point: Array, parameters: Arrays) -> Arrays:
     point = np.ascontiguousarray(point)
     given_w = parameters[0]
     image = given_w * (1.0 / point) * (1.0 / (1.0 - given_w.sum(axis=0)))
-    inside = every(point < INF) & every(point > 0.0)
-    return image, inside
+    return image, every(point < INF) & every(point > 0.0)
 
 def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence by its definition; NaN outside the domain or where it cancels."""
@@ -54,8 +52,7 @@ def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     # The rounding error is a few ε times this.
     magnitude = (abs_value + abs(cost)) + phi_p_magnitude + phi_q_magnitude
     inside = (every(p < INF) & every(p > 0.0)) & (every(q < INF) & every(q > 0.0))
-    result = if_certain(cost - (phi_p - phi_q), magnitude, inside)
-    return (result,)
+    return (if_certain(cost - (phi_p - phi_q), magnitude, inside),)
 
 def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence from remainders, which close points leave exact, and its magnitude."""
@@ -78,14 +75,19 @@ def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     result = np.where(inside, chosen, NAN)
     return result, result
 
-def settings(sizes: Array, parameters: Arrays) -> Arrays:
+def parameter_test(sizes: Array, parameters: Arrays) -> Arrays:
     """α, and whether the parameters are allowed."""
-    sizes = np.ascontiguousarray(sizes)
     given_w = parameters[0]
     difference_above = 1.0 - given_w.sum(axis=0) > 0.0
     all_value = every(abs(given_w) < INF)
-    admissible = all_value & every(given_w > 0.0) & difference_above
-    return like(1.0, sizes[0]), like(admissible, sizes[0])
+    return 1.0, all_value & every(given_w > 0.0) & difference_above
+
+def settings(size: int, /, **given: Any) -> tuple[Any, Arrays]:
+    backend = NumpyBackend()
+    values = (take_parameter(backend, given, "w", size),)
+    complaint = "the parameters must be finite and satisfy w > 0, sum(w) < 1; here d = " + str(size)
+    test = parameter_test(backend.xp.ones((size, 1)), values)
+    return admitted(backend, test, given, complaint), values
 
 # The public functions. ----------------------------------------------------------------------------
 def to_dual(theta: ArrayLike, **parameters: Any) -> Array:
@@ -111,6 +113,7 @@ def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Arr
 # The machinery: checks, rounding, and blocks of rows. ---------------------------------------------
 Array = NDArray[Any]
 Arrays = tuple[Array, ...]
+Shape = tuple[int, ...]
 INF, NAN = float("inf"), float("nan")
 
 def namespace(*values: Any) -> Any:
@@ -124,14 +127,9 @@ def epsilon(model: Array) -> float:
 def where(test: Array, a: Array | float, b: Array | float) -> Array:
     return (np if type(test) is np.ndarray else namespace(test, a, b)).where(test, a, b)
 
-def like(value: Array | float, model: Array) -> Array:
-    """Give a value that does not depend on the point a copy for each row."""
-    return namespace(value, model).broadcast_to(value, model.shape)
-
 Backend = Any  # An instance of the class further down.
 
 class Kernels(NamedTuple):
-    """The formulas of φ on θ, or of ψ on η. Each takes points as columns, and the parameters."""
     side: Callable[..., Any]  # The class that runs them.
     domain: str
     map: Any = None
@@ -209,8 +207,6 @@ class HypothesisError(InputError):
 class DomainError(InputError):
     """A generated module was given a point outside the domain, or an array of the wrong shape."""
 
-Shape = tuple[int, ...]
-
 def real_array(backend: Backend, name: str, value: Any) -> Array:
     try:
         if hasattr(type(value), "filled") and np.ma.is_masked(value):
@@ -244,43 +240,24 @@ def as_rows(formulas: Formulas, **named: ArrayLike) -> tuple[Shape, list[Array]]
 def shaped(rows: Array, shape: Shape) -> Array:
     return rows.reshape((*shape, *rows.shape[1:]))[()]
 
-class ParameterRules(NamedTuple):
-    backend: Backend
-    vectors: dict[str, bool]  # For each parameter, whether it has an entry for each coordinate.
-    defaults: dict[str, Any]
-    requirements: str
-    test: Callable[..., Arrays]  # Gives α, and whether the requirements hold.
-    refuted_from: tuple[int, str] | None  # The d from which a hypothesis fails, and its name.
-
-def read_parameters(rules: ParameterRules, size: int, /, **given: Any) -> tuple[Any, Arrays]:
-    """α, and the values of the parameters."""
-    if unknown := sorted(set(given) - set(rules.vectors)):
-        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
-    if rules.refuted_from is not None and size >= rules.refuted_from[0]:
-        least, hypothesis = rules.refuted_from
-        raise HypothesisError(
-            f"{hypothesis} is refuted at d = {least}, so this module takes only shorter "
-            f"points, not those of d = {size}"
-        )
-    given = rules.defaults | given
-    values = tuple(_parameter(rules, name, given.get(name), size) for name in rules.vectors)
-    alpha, admissible = rules.test(rules.backend.xp.ones((size, 1)), values)
-    if not rules.backend.is_tracing(admissible) and not admissible.all():
-        raise DomainError(
-            f"the parameters must be finite and satisfy {rules.requirements}; here d = {size}"
-            if rules.vectors
-            else f"this geometry needs {rules.requirements}, but the points have d = {size}"
-        )
-    return alpha[0], values
-
-def _parameter(rules: ParameterRules, name: str, given: Any, size: int) -> Any:
-    if given is None:
+def take_parameter(backend: Backend, given: dict[str, Any], name: str, size: int | None) -> Array:
+    """Remove a keyword argument. It is a number, or with a `size`, one for each coordinate."""
+    if given.get(name) is None:
         raise DomainError(f"the parameter {name} needs a value: pass {name}=...")
-    value, is_vector = real_array(rules.backend, name, given), rules.vectors[name]
-    if value.shape not in ((), (size,) if is_vector else ()):
-        wanted = f"a number or {size} numbers" if is_vector else "a number"
+    value = real_array(backend, name, given.pop(name))
+    if value.shape not in ((), (size,)):
+        wanted = f"a number or {size} numbers" if size else "a number"
         raise DomainError(f"the parameter {name} must be {wanted}, not of shape {value.shape}")
-    return rules.backend.xp.broadcast_to(value, (size,))[:, None] if is_vector else value
+    return backend.xp.broadcast_to(value, (size,))[:, None] if size else value
+
+def admitted(backend: Backend, test: Arrays, left_over: dict[str, Any], complaint: str) -> Array:
+    """α, given it and whether the parameters are admissible."""
+    alpha, admissible = test
+    if left_over:
+        raise TypeError(f"unexpected keyword argument {min(left_over)!r}")
+    if not backend.is_tracing(admissible) and not admissible.all():
+        raise DomainError(complaint)
+    return backend.xp.asarray(alpha).ravel()[0]
 
 class NumpyBackend:
     xp, dtype = np, np.float64
@@ -359,17 +336,9 @@ def _if_all_inside(side: Side, results: Arrays, name: str, rows: Array, shape: S
     return shaped(masked(side, inside, result), shape)
 
 # The formulas, as the functions above take them. --------------------------------------------------
-PARAMETER_RULES = ParameterRules(
-    backend=NumpyBackend(),
-    vectors={"w": True},
-    defaults={},
-    requirements="w > 0, sum(w) < 1",
-    test=settings,
-    refuted_from=None,
-)
 FORMULAS = Formulas(
     backend=NumpyBackend(),
-    settings=partial(read_parameters, PARAMETER_RULES),
+    settings=settings,
     dimension=None,
     primal=Kernels(
         side=Side,

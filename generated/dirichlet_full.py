@@ -43,16 +43,14 @@ __all__ = [
 # The formulas. Points are columns, of shape (d, n). -----------------------------------------------
 def primal_inside(point: Array, parameters: Arrays) -> Arrays:
     """Whether a point is in the domain."""
-    inside = every(point < INF) & every(point > 0.0)
-    return (inside,)
+    return (every(point < INF) & every(point > 0.0),)
 
 def primal_value(point: Array, parameters: Arrays) -> Arrays:
     """The potential."""
     point = np.ascontiguousarray(point)
     d = np.float64(len(point))
     value = np.log(point).sum(axis=0) * (1.0 / (1.0 + d))
-    inside = every(point < INF) & every(point > 0.0)
-    return value, inside
+    return value, every(point < INF) & every(point > 0.0)
 
 def primal_extended(point: Array, parameters: Arrays) -> Arrays:
     """The potential, its magnitude, and 1 inside, 0 on the boundary or -1 outside."""
@@ -66,14 +64,12 @@ def primal_extended(point: Array, parameters: Arrays) -> Arrays:
     finite_abs_value = abs(value) < INF
     holds = all_finite_point & finite_abs_value & every(point >= 0.0)
     holds_2 = all_finite_point & finite_abs_value & every(point > 0.0)
-    place = np.where(holds_2, 1.0, np.where(holds, 0.0, -1.0))
-    return value, magnitude, place
+    return value, magnitude, np.where(holds_2, 1.0, np.where(holds, 0.0, -1.0))
 
 def primal_map(point: Array, parameters: Arrays) -> Arrays:
     """The α-Legendre map Dφ/(1 − α Dφ·point)."""
     image = 1.0 / point
-    inside = every(point < INF) & every(point > 0.0)
-    return image, inside
+    return image, every(point < INF) & every(point > 0.0)
 
 def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence by its definition; NaN outside the domain or where it cancels."""
@@ -93,8 +89,7 @@ def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     # The rounding error is a few ε times this.
     magnitude = phi_p_magnitude + phi_q_magnitude + (abs_value + abs(cost))
     inside = (every(p < INF) & every(p > 0.0)) & (every(q < INF) & every(q > 0.0))
-    result = if_certain(cost - (phi_p - phi_q), magnitude, inside)
-    return (result,)
+    return (if_certain(cost - (phi_p - phi_q), magnitude, inside),)
 
 def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence from remainders, which close points leave exact, and its magnitude."""
@@ -172,16 +167,14 @@ def primal_corner(point: Array, parameters: Arrays) -> Arrays:
 
 def dual_inside(point: Array, parameters: Arrays) -> Arrays:
     """Whether a point is in the domain."""
-    inside = every(point < INF) & every(point > 0.0)
-    return (inside,)
+    return (every(point < INF) & every(point > 0.0),)
 
 def dual_value(point: Array, parameters: Arrays) -> Arrays:
     """The potential."""
     point = np.ascontiguousarray(point)
     d = np.float64(len(point))
     value = np.log(point).sum(axis=0) * (1.0 / (1.0 + d)) + np.log1p(d)
-    inside = every(point < INF) & every(point > 0.0)
-    return value, inside
+    return value, every(point < INF) & every(point > 0.0)
 
 def dual_extended(point: Array, parameters: Arrays) -> Arrays:
     """The potential, its magnitude, and 1 inside, 0 on the boundary or -1 outside."""
@@ -197,14 +190,12 @@ def dual_extended(point: Array, parameters: Arrays) -> Arrays:
     finite_abs_value = abs(value) < INF
     holds = all_finite_point & finite_abs_value & every(point >= 0.0)
     holds_2 = all_finite_point & finite_abs_value & every(point > 0.0)
-    place = np.where(holds_2, 1.0, np.where(holds, 0.0, -1.0))
-    return value, magnitude, place
+    return value, magnitude, np.where(holds_2, 1.0, np.where(holds, 0.0, -1.0))
 
 def dual_map(point: Array, parameters: Arrays) -> Arrays:
     """The α-Legendre map Dφ/(1 − α Dφ·point)."""
     image = 1.0 / point
-    inside = every(point < INF) & every(point > 0.0)
-    return image, inside
+    return image, every(point < INF) & every(point > 0.0)
 
 def dual_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence by its definition; NaN outside the domain or where it cancels."""
@@ -229,8 +220,7 @@ def dual_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     # The rounding error is a few ε times this.
     magnitude = (abs_value + abs(cost)) + phi_p_magnitude + phi_q_magnitude
     inside = (every(p < INF) & every(p > 0.0)) & (every(q < INF) & every(q > 0.0))
-    result = if_certain(cost - (phi_p - phi_q), magnitude, inside)
-    return (result,)
+    return (if_certain(cost - (phi_p - phi_q), magnitude, inside),)
 
 def dual_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence from remainders, which close points leave exact, and its magnitude."""
@@ -870,6 +860,7 @@ def pca_points(scores: ArrayLike, fit: ScoringFlat, **parameters: Any) -> Array:
 # Elementary operations on the arrays of any back end. The Numba one defines them for lanes too. ---
 Array = NDArray[Any]
 Arrays = tuple[Array, ...]
+Shape = tuple[int, ...]
 INF, NAN = float("inf"), float("nan")
 HOST_EPSILON = 2.0**-52  # A fit is in float64 on every back end.
 
@@ -909,7 +900,6 @@ def stack(values: list[Any], model: Array) -> Array:
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
 Backend = Any  # An instance of the class further down.
 
 def staged(function: Function) -> Function:
@@ -922,9 +912,9 @@ def staged(function: Function) -> Function:
     return cast(Function, run)
 
 # The record of one geometry's generated formulas. Fields are always given by name. ----------------
+#
+# `Kernels` has the formulas of φ on θ, or of ψ on η. Each takes columns, and the parameters.
 class Kernels(NamedTuple):
-    """The formulas of φ on θ, or of ψ on η. Each takes points as columns, and the parameters."""
-
     side: Callable[..., Any]  # The class that runs them.
     domain: str
     domain_shape: str = "other"
@@ -1359,8 +1349,6 @@ class Flat(NamedTuple):
     basis: Array
 
 # From arguments to rows of floats, and back. ------------------------------------------------------
-Shape = tuple[int, ...]
-
 def real_array(backend: Backend, name: str, value: Any) -> Array:
     try:
         if hasattr(type(value), "filled") and np.ma.is_masked(value):

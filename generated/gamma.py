@@ -30,8 +30,7 @@ __all__ = ["DomainError", "HypothesisError", "divergence", "to_dual"]
 def primal_map(point: Array, parameters: Arrays) -> Arrays:
     """The α-Legendre map Dφ/(1 − α Dφ·point)."""
     image = 1.0 / point
-    inside = every(point < INF) & every(point > 0.0)
-    return image, inside
+    return image, every(point < INF) & every(point > 0.0)
 
 def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence by its definition; NaN outside the domain or where it cancels."""
@@ -48,8 +47,7 @@ def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     # The rounding error is a few ε times this.
     magnitude = phi_p_magnitude + (d + abs(log_q).sum(axis=0)) + cost_magnitude
     inside = (every(p < INF) & every(p > 0.0)) & (every(q < INF) & every(q > 0.0))
-    result = if_certain(tangent - (phi_p - phi_q), magnitude, inside)
-    return (result,)
+    return (if_certain(tangent - (phi_p - phi_q), magnitude, inside),)
 
 def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence from remainders, which close points leave exact, and its magnitude."""
@@ -89,6 +87,7 @@ def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Arr
 # The machinery: checks, rounding, and blocks of rows. ---------------------------------------------
 Array = NDArray[Any]
 Arrays = tuple[Array, ...]
+Shape = tuple[int, ...]
 INF, NAN = float("inf"), float("nan")
 
 def namespace(*values: Any) -> Any:
@@ -105,7 +104,6 @@ def where(test: Array, a: Array | float, b: Array | float) -> Array:
 Backend = Any  # An instance of the class further down.
 
 class Kernels(NamedTuple):
-    """The formulas of φ on θ, or of ψ on η. Each takes points as columns, and the parameters."""
     side: Callable[..., Any]  # The class that runs them.
     domain: str
     map: Any = None
@@ -177,8 +175,6 @@ class HypothesisError(InputError):
 
 class DomainError(InputError):
     """A generated module was given a point outside the domain, or an array of the wrong shape."""
-
-Shape = tuple[int, ...]
 
 def real_array(backend: Backend, name: str, value: Any) -> Array:
     try:

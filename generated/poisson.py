@@ -30,8 +30,7 @@ __all__ = ["DomainError", "HypothesisError", "divergence", "to_dual"]
 def primal_map(point: Array, parameters: Arrays) -> Arrays:
     """The α-Legendre map Dφ/(1 − α Dφ·point)."""
     image = np.exp(-point)
-    inside = every(abs(point) < INF)
-    return image, inside
+    return image, every(abs(point) < INF)
 
 def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence by its definition; NaN outside the domain or where it cancels."""
@@ -49,8 +48,7 @@ def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     magnitude = phi_p_magnitude + phi_q_magnitude + abs(tangent_terms).sum(axis=0)
     difference = tangent - (slope.sum(axis=0) - exp_minus_p.sum(axis=0))
     inside = every(abs_p < INF) & every(abs_q < INF)
-    result = if_certain(difference, magnitude, inside)
-    return (result,)
+    return (if_certain(difference, magnitude, inside),)
 
 def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence from remainders, which close points leave exact, and its magnitude."""
@@ -88,6 +86,7 @@ def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Arr
 # The machinery: checks, rounding, and blocks of rows. ---------------------------------------------
 Array = NDArray[Any]
 Arrays = tuple[Array, ...]
+Shape = tuple[int, ...]
 INF, NAN = float("inf"), float("nan")
 
 def namespace(*values: Any) -> Any:
@@ -104,7 +103,6 @@ def where(test: Array, a: Array | float, b: Array | float) -> Array:
 Backend = Any  # An instance of the class further down.
 
 class Kernels(NamedTuple):
-    """The formulas of φ on θ, or of ψ on η. Each takes points as columns, and the parameters."""
     side: Callable[..., Any]  # The class that runs them.
     domain: str
     map: Any = None
@@ -176,8 +174,6 @@ class HypothesisError(InputError):
 
 class DomainError(InputError):
     """A generated module was given a point outside the domain, or an array of the wrong shape."""
-
-Shape = tuple[int, ...]
 
 def real_array(backend: Backend, name: str, value: Any) -> Array:
     try:

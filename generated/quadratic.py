@@ -36,8 +36,7 @@ def primal_map(point: Array, parameters: Arrays) -> Arrays:
     point = np.ascontiguousarray(point)
     sum_square_point = np.square(point).sum(axis=0)
     image = -point * (1.0 / (1.0 + sum_square_point))
-    inside = every(abs(point) < INF) & (1.0 - sum_square_point > 0.0)
-    return image, inside
+    return image, every(abs(point) < INF) & (1.0 - sum_square_point > 0.0)
 
 def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence by its definition; NaN outside the domain or where it cancels."""
@@ -54,8 +53,7 @@ def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     magnitude = (0.5 * sum_square_p) + (0.5 * sum_square_q) + (abs_value + abs(cost))
     holds = every(abs(p) < INF) & (1.0 - sum_square_p > 0.0)
     inside = holds & (every(abs(q) < INF) & (1.0 - sum_square_q > 0.0))
-    result = if_certain(cost - (phi_p - phi_q), magnitude, inside)
-    return (result,)
+    return (if_certain(cost - (phi_p - phi_q), magnitude, inside),)
 
 def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence from remainders, which close points leave exact, and its magnitude."""
@@ -77,8 +75,7 @@ def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     result = np.where(inside, chosen, NAN)
     terms = (0.5 * abs(power_remainder).sum(axis=0)) + abs(curved)
     terms_2 = abs(change) + abs(log1p_tangent)
-    magnitude = np.where(terms < terms_2, terms, terms_2)
-    return result, magnitude
+    return result, np.where(terms < terms_2, terms, terms_2)
 
 def primal_in_decimals(point: Array, parameters: Any) -> Decimal:
     return (Decimal(-1) / 2) * sum(point ** Decimal(2))
@@ -110,6 +107,7 @@ def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Arr
 # The machinery: checks, rounding, and blocks of rows. ---------------------------------------------
 Array = NDArray[Any]
 Arrays = tuple[Array, ...]
+Shape = tuple[int, ...]
 INF, NAN = float("inf"), float("nan")
 
 def namespace(*values: Any) -> Any:
@@ -126,7 +124,6 @@ def where(test: Array, a: Array | float, b: Array | float) -> Array:
 Backend = Any  # An instance of the class further down.
 
 class Kernels(NamedTuple):
-    """The formulas of φ on θ, or of ψ on η. Each takes points as columns, and the parameters."""
     side: Callable[..., Any]  # The class that runs them.
     domain: str
     map: Any = None
@@ -230,8 +227,6 @@ class HypothesisError(InputError):
 
 class DomainError(InputError):
     """A generated module was given a point outside the domain, or an array of the wrong shape."""
-
-Shape = tuple[int, ...]
 
 def real_array(backend: Backend, name: str, value: Any) -> Array:
     try:

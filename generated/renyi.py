@@ -36,8 +36,7 @@ def primal_map(point: Array, parameters: Arrays) -> Arrays:
     one_plus_point = 1.0 + point
     square_inverse = np.square(1.0 / one_plus_point)
     image = (1.0 / (1.0 + square_inverse.sum(axis=0))) * square_inverse
-    inside = every(point < INF) & every(one_plus_point > 0.0)
-    return image, inside
+    return image, every(point < INF) & every(one_plus_point > 0.0)
 
 def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence by its definition; NaN outside the domain or where it cancels."""
@@ -69,8 +68,7 @@ def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     magnitude = phi_p_magnitude + phi_q_magnitude + (abs_value + abs(cost))
     holds = every(p < INF) & every(one_plus_p > 0.0)
     inside = holds & (every(q < INF) & every(one_plus_q > 0.0))
-    result = if_certain(cost - (log1p_sum - log1p_sum_2), magnitude, inside)
-    return (result,)
+    return (if_certain(cost - (log1p_sum - log1p_sum_2), magnitude, inside),)
 
 def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence from remainders, which close points leave exact, and its magnitude."""
@@ -108,8 +106,7 @@ def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     terms_3 = abs(curved) + np.where(terms < terms_2, terms, terms_2)
     change = -log_change  # φ(p) − φ(q)
     terms_4 = abs(change) + abs(log1p_tangent)
-    magnitude = np.where(terms_3 < terms_4, terms_3, terms_4)
-    return result, magnitude
+    return result, np.where(terms_3 < terms_4, terms_3, terms_4)
 
 def primal_in_decimals(point: Array, parameters: Any) -> Decimal:
     return Decimal(-1) * decimal_log(Decimal(1) + sum((Decimal(1) + point) ** Decimal(-1)))
@@ -141,6 +138,7 @@ def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Arr
 # The machinery: checks, rounding, and blocks of rows. ---------------------------------------------
 Array = NDArray[Any]
 Arrays = tuple[Array, ...]
+Shape = tuple[int, ...]
 INF, NAN = float("inf"), float("nan")
 
 def namespace(*values: Any) -> Any:
@@ -157,7 +155,6 @@ def where(test: Array, a: Array | float, b: Array | float) -> Array:
 Backend = Any  # An instance of the class further down.
 
 class Kernels(NamedTuple):
-    """The formulas of φ on θ, or of ψ on η. Each takes points as columns, and the parameters."""
     side: Callable[..., Any]  # The class that runs them.
     domain: str
     map: Any = None
@@ -261,8 +258,6 @@ class HypothesisError(InputError):
 
 class DomainError(InputError):
     """A generated module was given a point outside the domain, or an array of the wrong shape."""
-
-Shape = tuple[int, ...]
 
 def real_array(backend: Backend, name: str, value: Any) -> Array:
     try:

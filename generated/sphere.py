@@ -33,8 +33,7 @@ __all__ = ["DomainError", "HypothesisError", "divergence", "to_dual"]
 def primal_map(point: Array, parameters: Arrays) -> Arrays:
     """The α-Legendre map Dφ/(1 − α Dφ·point)."""
     image = -point
-    inside = every(abs(point) < INF)
-    return image, inside
+    return image, every(abs(point) < INF)
 
 def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence by its definition; NaN outside the domain or where it cancels."""
@@ -56,8 +55,7 @@ def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     # The rounding error is a few ε times this.
     magnitude = phi_p_magnitude + phi_q_magnitude + (abs_product + abs(cost))
     inside = every(abs(p) < INF) & every(abs(q) < INF)
-    result = if_certain(cost - (phi_p - phi_q), magnitude, inside)
-    return (result,)
+    return (if_certain(cost - (phi_p - phi_q), magnitude, inside),)
 
 def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence from remainders, which close points leave exact, and its magnitude."""
@@ -95,8 +93,7 @@ def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     terms_2 = abs(log_linear) + abs(log_change)
     terms_3 = (0.5 * np.where(terms < terms_2, terms, terms_2)) + abs(minus_curved)
     terms_4 = abs(minus_log1p) + abs(change)
-    magnitude = np.where(terms_3 < terms_4, terms_3, terms_4)
-    return result, magnitude
+    return result, np.where(terms_3 < terms_4, terms_3, terms_4)
 
 def primal_in_decimals(point: Array, parameters: Any) -> Decimal:
     return (Decimal(-1) / 2) * decimal_log(Decimal(1) + sum(point ** Decimal(2)))
@@ -128,6 +125,7 @@ def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Arr
 # The machinery: checks, rounding, and blocks of rows. ---------------------------------------------
 Array = NDArray[Any]
 Arrays = tuple[Array, ...]
+Shape = tuple[int, ...]
 INF, NAN = float("inf"), float("nan")
 
 def namespace(*values: Any) -> Any:
@@ -144,7 +142,6 @@ def where(test: Array, a: Array | float, b: Array | float) -> Array:
 Backend = Any  # An instance of the class further down.
 
 class Kernels(NamedTuple):
-    """The formulas of φ on θ, or of ψ on η. Each takes points as columns, and the parameters."""
     side: Callable[..., Any]  # The class that runs them.
     domain: str
     map: Any = None
@@ -248,8 +245,6 @@ class HypothesisError(InputError):
 
 class DomainError(InputError):
     """A generated module was given a point outside the domain, or an array of the wrong shape."""
-
-Shape = tuple[int, ...]
 
 def real_array(backend: Backend, name: str, value: Any) -> Array:
     try:

@@ -91,8 +91,7 @@ def primal_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     difference_above_2 = scaled_q_2 - 0.5 * square_q_1 > 0.0
     holds = (abs(q_1) < INF) & (q_2 < INF) & (q_2 > 0.0) & difference_above_2
     holds_2 = (abs(p_1) < INF) & (p_2 < INF) & (p_2 > 0.0) & difference_above
-    result = if_certain(cost - (phi_p - phi_q), magnitude, holds_2 & holds)
-    return (result,)
+    return (if_certain(cost - (phi_p - phi_q), magnitude, holds_2 & holds),)
 
 def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     """The divergence from remainders, which close points leave exact, and its magnitude."""
@@ -169,8 +168,7 @@ def primal_close_divergence(p: Array, q: Array, parameters: Arrays) -> Arrays:
     terms_size = (0.5 * abs(log_remainder_value)) + product_size_2
     terms_6 = terms_size + abs(scaled_curved)
     terms_7 = abs(scaled_log1p) + abs(change)
-    magnitude = np.where(terms_6 < terms_7, terms_6, terms_7)
-    return result, magnitude
+    return result, np.where(terms_6 < terms_7, terms_6, terms_7)
 
 def primal_in_decimals(point: Array, parameters: Any) -> Decimal:
     return (
@@ -205,6 +203,7 @@ def divergence(theta_p: ArrayLike, theta_q: ArrayLike, **parameters: Any) -> Arr
 # The machinery: checks, rounding, and blocks of rows. ---------------------------------------------
 Array = NDArray[Any]
 Arrays = tuple[Array, ...]
+Shape = tuple[int, ...]
 INF, NAN = float("inf"), float("nan")
 
 def namespace(*values: Any) -> Any:
@@ -225,7 +224,6 @@ def stack(values: list[Any], model: Array) -> Array:
 Backend = Any  # An instance of the class further down.
 
 class Kernels(NamedTuple):
-    """The formulas of φ on θ, or of ψ on η. Each takes points as columns, and the parameters."""
     side: Callable[..., Any]  # The class that runs them.
     domain: str
     map: Any = None
@@ -329,8 +327,6 @@ class HypothesisError(InputError):
 
 class DomainError(InputError):
     """A generated module was given a point outside the domain, or an array of the wrong shape."""
-
-Shape = tuple[int, ...]
 
 def real_array(backend: Backend, name: str, value: Any) -> Array:
     try:

@@ -99,9 +99,17 @@ def _rendered(
         settings=_as_function(builder.settings(), source, target.on_arrays),
         vectors={keyword(symbol): isinstance(symbol, Entry) for symbol in parameters},
         defaults={keyword(symbol): value for symbol, value in parameters.items() if value},
-        requirements=builder.requirements and conditions_text(source, builder.requirements),
+        requirements=bool(builder.requirements),
+        complaint=_complaint(conditions_text(source, builder.requirements), bool(parameters)),
         ceiling=ceiling and tuple(ceiling),
     )
+
+
+def _complaint(requirements: str, has_parameters: bool) -> str:
+    """The message for inadmissible settings, up to the number d."""
+    if has_parameters:
+        return f"the parameters must be finite and satisfy {requirements}; here d = "
+    return f"this geometry needs {requirements}, but the points have d = "
 
 
 def surface_source(formulas: Sequence[sp.Expr], domain: Domain) -> str:

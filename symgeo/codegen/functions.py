@@ -33,6 +33,7 @@ _NAMES_IN_TEMPLATES = (
     "np",
     "jnp",
 )
+_RETURN_WIDTH = 80
 
 
 class Parameter(NamedTuple):
@@ -99,7 +100,9 @@ class Function:
             for output in kernel.outputs
         }
         self.statements = program.statements
-        self.constant_outputs = {o.name for o in kernel.outputs if not self._fills_its_shape(o)}
+        self.constant_outputs = {
+            o.name for o in kernel.outputs if kernel.is_for_rows and not self._fills_its_shape(o)
+        }
 
         self._vectors = {
             value.code for symbol, value in variables.items() if isinstance(symbol, Entry)
@@ -129,6 +132,22 @@ class Function:
             return expr in inputs or (not is_reduced and any(map(depends, expr.args)))
 
         return depends(output.values[0][0])
+
+    @property
+    def returned_at_once(self) -> Statement | None:
+        """The last statement, if its value is one plain result that fits in the `return`."""
+        codes = [value.code for items in self.results.values() for item in items for value in item]
+        is_plain = all(o.kind in ("scalar", "test") for o in self.kernel.outputs[-1:])
+        if (
+            not self.statements
+            or not is_plain
+            or self.kernel.outputs[-1].name in self.constant_outputs
+        ):
+            return None
+        last = self.statements[-1]
+        fits = len(last.value.code) + len(", ".join(codes[:-1])) <= _RETURN_WIDTH
+        is_only_there = codes[-1] == last.target and codes.count(last.target) == 1
+        return last if fits and is_only_there and not last.comment else None
 
     @property
     def entrywise(self) -> bool:

@@ -57,6 +57,7 @@ class Kernel:
     inputs: dict[str, Vector]
     outputs: tuple[Output, ...]
     meanings: dict[sp.Expr, Meaning] = field(default_factory=dict)
+    is_for_rows: bool = True  # If not, it runs once, and its results may have any shape.
 
 
 def _scalar(name: str, value: sp.Expr, kind: Kind = "scalar") -> Output:
@@ -225,9 +226,8 @@ class KernelBuilder:
         tests = [*finite, *(Less(0, condition) for condition in self.requirements)]
         admissible = _scalar("admissible", both(list(map(_every, tests))), "test")
         outputs = _scalar("alpha", self.potential.alpha), admissible
-        return Kernel(
-            "settings", "α, and whether the parameters are allowed.", {"sizes": sizes}, outputs
-        )
+        summary = "α, and whether the parameters are allowed."
+        return Kernel("settings", summary, {"sizes": sizes}, outputs, is_for_rows=False)
 
     @property
     def requirements(self) -> list[sp.Expr]:

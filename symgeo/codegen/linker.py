@@ -120,6 +120,7 @@ class _Writer:
         text, follows_block = "", False
         for definition in (each for d in definitions for each in self._with_prerequisites(d)):
             is_block = isinstance(definition.node, ast.FunctionDef | ast.ClassDef)
+            is_block &= ALIASED not in definition.names
             text += "\n" * (is_block or follows_block) + self._text(definition).strip("\n") + "\n"
             follows_block = is_block
         return _Section(heading, text.strip("\n"))

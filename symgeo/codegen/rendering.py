@@ -14,6 +14,7 @@ from symgeo.codegen.statements import Statement
 from symgeo.codegen.targets import TEMPLATES
 
 _LINE_LENGTH = 100
+_STRING_PIECE = 70  # This leaves room for what stands beside it.
 
 
 def render(template: str, **values: Any) -> str:
@@ -25,9 +26,8 @@ def _literal(value: Any, indent: int = 0) -> str:
     """A Python literal that fits the line length."""
     margin = " " * (indent + 4)
     if isinstance(value, str):
-        pieces = [
-            json.dumps(value[i : i + 40], ensure_ascii=False) for i in range(0, len(value), 40)
-        ]
+        starts = range(0, len(value), _STRING_PIECE)
+        pieces = [json.dumps(value[i : i + _STRING_PIECE], ensure_ascii=False) for i in starts]
         return (
             pieces[0]
             if len(pieces) == 1

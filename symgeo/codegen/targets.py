@@ -21,7 +21,7 @@ _FOR_ARRAYS = {
     "core.arrays": "INF NAN Array Arrays like stack",
     "core.formulas": "Formulas Kernels",
     "core.many_digits": "decimal_log with_decimals",
-    "core.parameters": "ParameterRules read_parameters",
+    "core.parameters": "admitted require_shorter take_parameter",
     "core.side": "Side",
     "core.special": "either_remainder exp_remainder if_certain log_or_zero log_remainder loggamma "
     "polygamma remainder_size snap steadier",

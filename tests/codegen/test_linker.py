@@ -78,7 +78,7 @@ def test_committed_files_are_current(file, tmp_path):
 def test_committed_files_are_short():
     lengths = {f.name: f.read_bytes().count(b"\n") for f in catalogue_files.FOLDER.glob("*.py")}
     assert set(lengths) == set(catalogue_files.FILES)
-    assert lengths["dirichlet.py"] <= 350
+    assert max(lengths["dirichlet.py"], lengths["cobb_douglas.py"]) <= 350
     assert sum(lengths.values()) < 10_000
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from symgeo.runtime.core.arguments import Shape, as_flat, as_rows, shaped
-from symgeo.runtime.core.arrays import Array
+from symgeo.runtime.core.arguments import as_flat, as_rows, shaped
+from symgeo.runtime.core.arrays import Array, Shape
 from symgeo.runtime.core.checks import not_negative, report_failures
 from symgeo.runtime.core.formulas import Formulas
 from symgeo.runtime.core.results import MAX_STEPS, Projection

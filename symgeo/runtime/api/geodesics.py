@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from symgeo.errors import DomainError
-from symgeo.runtime.core.arguments import Shape, as_rows, real_array, shaped
-from symgeo.runtime.core.arrays import INF, Array, Arrays, epsilon
+from symgeo.runtime.core.arguments import as_rows, real_array, shaped
+from symgeo.runtime.core.arrays import INF, Array, Arrays, Shape, epsilon
 from symgeo.runtime.core.backend import staged
 from symgeo.runtime.core.checks import checked, listing, masked
 from symgeo.runtime.core.formulas import Formulas

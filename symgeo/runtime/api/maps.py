@@ -4,8 +4,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from symgeo.runtime.core.arguments import Shape, as_rows, shaped
-from symgeo.runtime.core.arrays import Array, Arrays
+from symgeo.runtime.core.arguments import as_rows, shaped
+from symgeo.runtime.core.arrays import Array, Arrays, Shape
 from symgeo.runtime.core.checks import checked, masked, not_negative, require_inside, require_number
 from symgeo.runtime.core.divergences import divergence_from_data, divergence_of_rows
 from symgeo.runtime.core.formulas import Formulas

@@ -6,12 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from symgeo.errors import DomainError
-from symgeo.runtime.core.arrays import Array
+from symgeo.runtime.core.arrays import Array, Shape
 from symgeo.runtime.core.backend import Backend
 from symgeo.runtime.core.formulas import Formulas
 from symgeo.runtime.core.results import Flat
-
-Shape = tuple[int, ...]
 
 
 def real_array(backend: Backend, name: str, value: Any) -> Array:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from symgeo.errors import ConvergenceError, DomainError, HypothesisError
-from symgeo.runtime.core.arguments import Shape
-from symgeo.runtime.core.arrays import NAN, Array, where
+from symgeo.runtime.core.arrays import NAN, Array, Shape, where
 from symgeo.runtime.core.results import INVALID_INPUT, REMEDIES
 from symgeo.runtime.core.side import Side
 

@@ -1,4 +1,7 @@
-"""The record of one geometry's generated formulas. Fields are always given by name."""
+"""The record of one geometry's generated formulas. Fields are always given by name.
+
+`Kernels` has the formulas of φ on θ, or of ψ on η. Each takes columns, and the parameters.
+"""
 
 from __future__ import annotations
 
@@ -9,8 +12,6 @@ from symgeo.runtime.core.backend import Backend
 
 
 class Kernels(NamedTuple):
-    """The formulas of φ on θ, or of ψ on η. Each takes points as columns, and the parameters."""
-
     side: Callable[..., Any]  # The class that runs them.
     domain: str
     domain_shape: str = "other"
