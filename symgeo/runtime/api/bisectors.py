@@ -1,5 +1,7 @@
 """Bisectors and centroids."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

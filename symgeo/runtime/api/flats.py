@@ -1,5 +1,7 @@
 """Projections on flats."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from numpy.typing import ArrayLike

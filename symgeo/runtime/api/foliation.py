@@ -1,5 +1,7 @@
 """The dual foliation: complements, mixed coordinates and the Pythagorean split."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike

@@ -1,5 +1,7 @@
 """Geodesics: straight lines in θ, or for the dual connection in η, with ds/dt ∝ exp(2αφ)."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np

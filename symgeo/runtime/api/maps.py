@@ -1,5 +1,7 @@
 """Pointwise maps. Points lie along the last axis, and leading axes broadcast."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from numpy.typing import ArrayLike

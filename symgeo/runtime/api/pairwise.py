@@ -1,5 +1,7 @@
 """All pairs, from the self-dual form D[P : Q] = c(θ_P, η_Q) − φ(θ_P) − ψ(η_Q)."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,7 @@
 """L^(α)-PCA: the flat that minimises the summed divergence of the rows from their projections."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 

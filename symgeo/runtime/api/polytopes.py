@@ -1,5 +1,7 @@
 """Projections on convex polytopes."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

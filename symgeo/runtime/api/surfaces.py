@@ -1,5 +1,7 @@
 """Projection on a curve or a surface θ(u), where a minimum may be only local."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,5 +1,7 @@
 """The metric and the connections, in the coordinates θ."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
