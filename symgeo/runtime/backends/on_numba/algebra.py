@@ -36,13 +36,13 @@ class Workspace(NamedTuple):
     factors: Any  # m·d
     weights: Any  # m
     core: Any  # m·m
-    scratch: Any
+    scratch: Any  # For the potential's formula.
     current: Any  # k: the last coordinates accepted
     step: Any  # k: the step from them
     moved: Any  # k: the coordinates on trial, after a 1
     fresh: Any  # k: the step from those
     pull: Any  # k: basis·target, after origin·target
-    rest: Any
+    rest: Any  # What is left, for the linear algebra of one step.
 
 
 @inlined
@@ -70,6 +70,7 @@ def divide_memory(work: Array, d: int, k: int, layout: LaneLayout) -> Workspace:
 def room_for_search(d: int, k: int, layout: LaneLayout, on_flat: bool) -> int:
     """The lane values that `divide_memory` lays out, and enough more for a step."""
     m, slots = layout.rank, layout.scratch
+    # These bound a `FlatSystem` or the sums of a sweep; and Woodbury's four m·m matrices.
     step = 2 * (k + m + 2) ** 2 + 2 * LANES if on_flat else d + 4 * (m + 1) ** 2
     return (3 + m + slots) * d + m + m * m + 5 * k + 2 + step
 
@@ -121,45 +122,67 @@ def _solve_lanes(form: Any, right: Any, k: int) -> None:
             right[b] -= form[a * k + b] * right[a]
 
 
+class FlatSystem(NamedTuple):
+    """The Newton system on a flat with basis B, as it lies in `Workspace.rest`."""
+
+    slope: Any  # k: B Dφ
+    across: Any  # m·k: B times each of the metric's factors
+    packed: Any  # k(k + 1)/2: the upper triangle of B D Bᵀ, with D the metric's diagonal part
+    form: Any  # k·k: B g Bᵀ. Once it is solved, its diagonal holds the pivots,
+    first_diagonal: Any  # k: and this holds the diagonal as it was.
+
+
+@inlined
+def flat_system(space: Workspace, k: int, m: int) -> FlatSystem:
+    packed = skip(space.rest, k + k * m)
+    form = skip(packed, k * (k + 1) // 2)
+    return FlatSystem(space.rest, skip(space.rest, k), packed, form, skip(form, k * k))
+
+
 @inlined
 def step_on_flat_lanes(
     space: Workspace, flat: FlatTables, d: int, m: int, scale: Any
 ) -> tuple[Any, ...]:
-    """Fill `fresh`; return the decrement, the size and Dφ·step. `scale` is 1/Π."""
+    """As `solvers.flat.step_on_flat`, with `scale` for 1/Π.
+
+    It fills `fresh` with the step, and returns the decrement, the step's size and Dφ·step.
+    """
     k = len(flat.frame) - 1
-    slope, across = space.rest, skip(space.rest, k)
-    packed = skip(across, k * m)
-    form = skip(packed, len(flat.pairs))
+    slope, across, packed, form, first_diagonal = flat_system(space, k, m)
     for c in range(m):
         factor = skip(space.factors, c * d)
         multiply(cells(flat.frame, d), (k, d), factor, skip(across, c * k), False)
     multiply(cells(flat.pairs, 0), (len(flat.pairs), d), space.diagonal, packed, False)
     pair = 0
-    for a in range(k):
+    for a in range(k):  # Row a of form = B D Bᵀ + acrossᵀ·core·across, and of the gradient.
         for b in range(a, k):
             form[a * k + b] = packed[pair]
             pair += 1
         total = spread(0.0)
         for c in range(m):
             total += space.weights[c] * across[c * k + a]
-            pushed = spread(0.0)
+            through_core = spread(0.0)
             for e in range(m):
-                pushed += space.core[c * m + e] * across[e * k + a]
+                through_core += space.core[c * m + e] * across[e * k + a]
             for b in range(a, k):
-                form[a * k + b] += pushed * across[c * k + b]
+                form[a * k + b] += through_core * across[c * k + b]
         slope[a], space.fresh[a] = total, total - space.pull[a] * scale
     _solve_lanes(form, space.fresh, k)
     decrement = size = rise = spread(0.0)
     for a in range(k):
         decrement += (slope[a] - space.pull[a] * scale) * space.fresh[a]
         rise += slope[a] * space.fresh[a]
-        size = maximum(size, step_size(space.fresh[a], slope[a], form[k * k + a]))
+        size = maximum(size, step_size(space.fresh[a], slope[a], first_diagonal[a]))
     return decrement, size, rise
 
 
 @inlined
 def step_in_space_lanes(space: Workspace, d: int, m: int, scale: Any) -> tuple[Any, ...]:
-    """The same over all the coordinates, by Woodbury's identity."""
+    """The same over all the coordinates, as `Local.solve` does it.
+
+    With F the factors, C the core, r the descent and G = F D⁻¹Fᵀ, Woodbury's identity gives the
+    step D⁻¹(r − Fᵀx), where (G + G C G)x = G C F D⁻¹r. Here `seen` is F D⁻¹r, and `mixed` is G C.
+    """
     slope, softness = space.pull, space.rest
     seen, gram = skip(softness, d), skip(softness, d + m)
     mixed, right = skip(gram, m * m), skip(gram, 2 * m * m)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from symgeo.runtime.backends.on_numba.algebra import OVERRUN, Workspace, multiply
+from symgeo.runtime.backends.on_numba.algebra import OVERRUN, Workspace, flat_system, multiply
 from symgeo.runtime.backends.on_numba.lanes import LANES, spread
 from symgeo.runtime.backends.on_numba.machine_code import inlined
 from symgeo.runtime.backends.on_numba.memory import cells, put_rows, skip, store, take_rows
@@ -56,13 +56,12 @@ def check_on_lanes(
         entry = accuracy_of_entry(space.point[i], slope, space.target[i] * scale, space.diagonal[i])
         least, total = minimum(least, entry.least), total + entry.total
         flatness, size = maximum(flatness, entry.flatness), maximum(size, entry.size)
-    packed = skip(space.rest, k + k * m)
-    form, pair = skip(packed, k * (k + 1) // 2), 0
+    system, pair = flat_system(space, k, m), 0
     cancellation, travel = spread(1.0), spread(0.0)
     for a in range(k):
-        pivot = positive_pivot(form[a * k + a], form[k * k + a])
-        cancellation = maximum(cancellation, packed[pair] / pivot)
-        travel += space.current[a] * space.current[a] * packed[pair]
+        pivot = positive_pivot(system.form[a * k + a], system.first_diagonal[a])
+        cancellation = maximum(cancellation, system.packed[pair] / pivot)
+        travel += space.current[a] * space.current[a] * system.packed[pair]
         pair += k - a
     accuracy = Accuracy(least, total, flatness, size)
     return checked_status(status, decrement, accuracy, cancellation, travel)
