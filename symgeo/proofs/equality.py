@@ -9,6 +9,8 @@ from typing import NamedTuple
 import sympy as sp
 from sympy.utilities.iterables import multiset_partitions
 
+from symgeo.proofs.identities.monotone import with_corners_inside
+from symgeo.proofs.identities.search import vanishing
 from symgeo.proofs.verdicts import Step, computed, noted
 from symgeo.symbolic.algebra.rewriting import size
 from symgeo.symbolic.algebra.stand_ins import reveal
@@ -47,15 +49,13 @@ def by_rules(left: Reading, right: Reading, domain: Domain) -> Outcome:
     """Reduce the difference to 0, and show that neither side is real without the other."""
     real = where_real(domain, [*left.needs, *right.needs])
     cases = _by_indices(left.value - right.value)
-    remainders = tuple(rest for case in cases for rest in _remainders(case, real, _MOST_CORNERS))
+    open_cases = [found for case in cases for found in _remainders(case, real, _MOST_CORNERS)]
     unmet = _unmet_need(left, right, domain) or _unmet_need(right, left, domain)
     if unmet is not None:
         gap = "where one side is real, the other needs {} not to be negative. That was not shown."
         return Outcome(False, (noted(gap, unmet.margin),))
-    if remainders:
-        return Outcome(
-            False, (computed("the difference reduces to {}.", remainders[0]),), remainders
-        )
+    if open_cases:
+        return _by_identities(open_cases)
     reduced = (
         "with logarithms and powers split into irreducible factors, the difference reduces to 0."
     )
@@ -76,6 +76,18 @@ def by_sympy(outcome: Outcome) -> Outcome:
         else noted("sympy does not simplify that to 0.")
     )
     return Outcome(vanishes, (*outcome.steps, last))
+
+
+def _by_identities(cases: list[tuple[sp.Expr, Domain]]) -> Outcome:
+    """Show that each remainder vanishes on its part of the domain, up to the first that resists."""
+    steps: list[Step] = []
+    for place, (rest, part) in enumerate(cases):
+        where = "in one of the cases, " * (len(cases) > 1)
+        steps.append(computed(where + "the difference reduces to {}.", rest))
+        if (found := vanishing(rest, part, _reduced)) is None:
+            return Outcome(False, tuple(steps), tuple(rest for rest, _ in cases[place:]))
+        steps += [*found, computed("what is left to show reduces to 0.")]
+    return Outcome(True, tuple(steps))
 
 
 def _unmet_need(given: Reading, other: Reading, domain: Domain) -> Need | None:
@@ -101,12 +113,14 @@ def _follows(margin: sp.Expr, given: Iterable[Need], domain: Domain) -> bool:
     return all(part.is_nonnegative(x) for x, part in _by_corners(margin, domain, _MOST_CORNERS))
 
 
-def _remainders(difference: sp.Expr, domain: Domain, splits: int) -> Iterator[sp.Expr]:
-    """What is left of a difference in each case in which it does not reduce to 0."""
+def _remainders(
+    difference: sp.Expr, domain: Domain, splits: int
+) -> Iterator[tuple[sp.Expr, Domain]]:
+    """What is left of a difference, in each part of the domain where it does not reduce to 0."""
     if _reduced(difference, domain) != 0:
-        for case, part in _by_corners(difference, domain, splits):
+        for case, part in _by_corners(with_corners_inside(difference), domain, splits):
             if (rest := _reduced(case, part)) != 0:
-                yield rest
+                yield rest, part
 
 
 def _reduced(difference: sp.Expr, domain: Domain) -> sp.Expr:

@@ -131,8 +131,8 @@ def test_a_counterexample_keeps_to_the_assumptions_of_its_symbols():
 
 
 def test_agreement_is_not_proof():
-    duplication = "loggamma(x) + loggamma(x + 1/2) + (2*x - 1)*log(2) - log(pi)/2"
-    verdict = sg.prove("loggamma(2*x)", duplication, "x > 0")
+    product = "loggamma(1/14) + loggamma(9/14) + loggamma(11/14)"
+    verdict = sg.prove(product, "log(4) + 3*log(pi)/2")
     assert verdict.status == "undecided"
     assert "agree at all" in verdict.steps[-1]
 
