@@ -84,7 +84,7 @@ def _by_identities(cases: list[tuple[sp.Expr, Domain]]) -> Outcome:
     for place, (rest, part) in enumerate(cases):
         where = "in one of the cases, " * (len(cases) > 1)
         steps.append(computed(where + "the difference reduces to {}.", rest))
-        if (found := vanishing(rest, part, _reduced)) is None:
+        if (found := vanishing(rest, part, _reduced_by_cases)) is None:
             return Outcome(False, tuple(steps), tuple(rest for rest, _ in cases[place:]))
         steps += [*found, computed("what is left to show reduces to 0.")]
     return Outcome(True, tuple(steps))
@@ -121,6 +121,13 @@ def _remainders(
         for case, part in _by_corners(with_corners_inside(difference), domain, splits):
             if (rest := _reduced(case, part)) != 0:
                 yield rest, part
+
+
+def _reduced_by_cases(difference: sp.Expr, domain: Domain) -> sp.Expr:
+    """The normal form, or 0 if that is the normal form on each side of every corner."""
+    rest = _reduced(difference, domain)
+    is_zero = contains(rest, *CORNERS) and not any(_remainders(rest, domain, _MOST_CORNERS))
+    return sp.S.Zero if is_zero else rest
 
 
 def _reduced(difference: sp.Expr, domain: Domain) -> sp.Expr:

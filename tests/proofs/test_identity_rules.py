@@ -14,7 +14,7 @@ from symgeo.proofs.identities.gamma import by_multiplication, by_reflection
 from symgeo.proofs.identities.logarithms import by_exponentiating
 from symgeo.proofs.identities.monotone import with_corners_inside
 from symgeo.proofs.identities.radicals import by_squaring
-from symgeo.proofs.identities.sums import by_entries
+from symgeo.proofs.identities.sums import by_entries, by_one_entry
 from symgeo.symbolic.algebra.vectors import LENGTH, Entry, Total
 from symgeo.symbolic.domains.domain import Domain
 
@@ -114,6 +114,12 @@ def test_only_scalars_go_into_a_sum():
     assert proves(by_entries, ones - LENGTH)
     assert not proves(by_entries, ones - 1)
     assert not proves(by_entries, Total(theta) - LENGTH * theta)
+
+
+def test_one_entry_says_nothing_of_a_sum():
+    assert proves(by_one_entry, abs(theta) - theta, [theta])
+    assert not proves(by_one_entry, abs(theta) - theta, [Total(theta)])
+    assert not proves(by_one_entry, Total(theta) - LENGTH * theta)
 
 
 @pytest.mark.parametrize("function", [sp.exp, sp.atan, sp.sqrt, lambda u: u**3])

@@ -13,7 +13,7 @@ from symgeo.proofs.identities.gamma import by_multiplication, by_reflection
 from symgeo.proofs.identities.logarithms import by_exponentiating
 from symgeo.proofs.identities.radicals import by_squaring
 from symgeo.proofs.identities.reduction import Reduction, Rule
-from symgeo.proofs.identities.sums import by_entries
+from symgeo.proofs.identities.sums import by_entries, by_one_entry
 from symgeo.proofs.verdicts import Step
 from symgeo.symbolic.algebra.polynomials import TooLargeError
 from symgeo.symbolic.algebra.rewriting import size
@@ -22,11 +22,11 @@ from symgeo.symbolic.domains.domain import Domain
 NormalForm = Callable[[sp.Expr, Domain], sp.Expr]
 
 _POINTWISE: tuple[Rule, ...] = (
-    *(by_entries, by_reflection, by_multiplication),
+    *(by_entries, by_one_entry, by_reflection, by_multiplication),
     *(by_adding_angles, by_exponentiating, by_squaring),
 )
-# Enough for a sum, a function of its entries, and two squarings.
-_LONGEST_CHAIN = 4
+# Enough for a sum, its entry, a function of that, and two squarings.
+_LONGEST_CHAIN = 5
 # In nodes. A textbook's identity has under 100, and a false claim pays for the whole search.
 _LARGEST_DIFFERENCE = 200
 

@@ -16,6 +16,8 @@ TRIGONOMETRIC = (sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan)
 
 # sin(nx) has about n/2 terms in sin x and cos x.
 _MOST_MULTIPLES = 16
+# In half turns from the principal one: enough for any angle between −2π and 2π.
+_BRANCHES = (0, 1, -1, 2, -2)
 
 
 def in_sines_and_cosines(expr: sp.Expr, domain: Domain) -> sp.Expr:
@@ -82,7 +84,7 @@ def _on_the_circle(expr: sp.Expr, domain: Domain) -> sp.Expr:
 
 
 def _without_inverses(expr: sp.Expr, domain: Domain) -> sp.Expr:
-    """Undo a function by its inverse. Side condition: the angle is on the principal branch."""
+    """Undo a function by its inverse. Side condition: the angle stays on one branch."""
     if not contains(expr, sp.asin, sp.acos, sp.atan):
         return expr
     expr = rebuild(expr, lambda argument: _without_inverses(argument, domain))
@@ -90,16 +92,15 @@ def _without_inverses(expr: sp.Expr, domain: Domain) -> sp.Expr:
         return expr
     (value,) = expr.args
 
-    def is_within(angle: sp.Expr, low: sp.Expr, high: sp.Expr) -> bool:
-        return domain.is_nonnegative(angle - low) and domain.is_nonnegative(high - angle)
-
     if isinstance(expr, sp.acos):
-        if isinstance(value, sp.cos) and is_within(value.args[0], sp.S.Zero, sp.pi):
-            return value.args[0]
         return sp.pi / 2 - _without_inverses(sp.asin(value), domain)
-    undone = sp.sin if isinstance(expr, sp.asin) else sp.tan
-    if isinstance(value, undone) and is_within(value.args[0], -sp.pi / 2, sp.pi / 2):
-        return value.args[0]
+    if isinstance(value, sp.sin | sp.cos if isinstance(expr, sp.asin) else sp.tan):
+        angle = sp.pi / 2 - value.args[0] if isinstance(value, sp.cos) else value.args[0]
+        for half_turns in _BRANCHES:
+            moved = angle - half_turns * sp.pi
+            if all(domain.is_nonnegative(sp.pi / 2 + side * moved) for side in (-1, 1)):
+                # Half a turn keeps the tangent, and changes the sign of the sine.
+                return -moved if isinstance(expr, sp.asin) and half_turns % 2 else moved
     if isinstance(expr, sp.atan) and domain.keeps_its_sign(value):
         # atan u + atan(1/u) is π/2 with the sign of u. The shorter of the two stays.
         forms = [domain.algebra.factor(form) for form in (value, 1 / value)]
