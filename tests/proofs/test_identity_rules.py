@@ -34,6 +34,7 @@ def proves(rule, difference, positive=(), nonnegative=()):
 
 ADDITION = sp.atan(x) + sp.atan(y) - sp.atan((x + y) / (1 - x * y))
 DOUBLING = 2 * sp.atan(x) - sp.atan(2 * x / (1 - x**2))
+RECIPROCALS = sp.atan(x + sp.sqrt(x**2 - 1)) + sp.atan(x - sp.sqrt(x**2 - 1)) - sp.pi / 2
 REFLECTION = sp.loggamma(x) + sp.loggamma(1 - x) - sp.log(sp.pi) + sp.log(sp.sin(sp.pi * x))
 DUPLICATION = (
     sp.loggamma(x)
@@ -85,6 +86,12 @@ def test_constancy_needs_the_value_and_every_derivative():
     assert not proves(by_derivatives, DOUBLING + y, [1 - x**2])
 
 
+def test_constancy_does_not_cross_a_gap():
+    # It is not real between −1 and 1, and is −π beyond that gap.
+    assert proves(by_derivatives, RECIPROCALS, [x - 1])
+    assert not list(by_derivatives(RECIPROCALS, Domain((x,), (x + 5,), smooth=False)))
+
+
 def test_constancy_needs_an_interval():
     n = sp.Symbol("n", integer=True)
     assert not list(by_derivatives(sp.atan(n) + n, Domain((n,), smooth=False)))
@@ -113,7 +120,7 @@ def test_only_scalars_go_into_a_sum():
     ones = Total(sp.sin(theta) ** 2) + Total(sp.cos(theta) ** 2)
     assert proves(by_entries, ones - LENGTH)
     assert not proves(by_entries, ones - 1)
-    assert not proves(by_entries, Total(theta) - LENGTH * theta)
+    assert not proves(by_entries, Total(sp.sin(theta) ** 2) + LENGTH * sp.cos(theta) ** 2 - LENGTH)
 
 
 def test_one_entry_says_nothing_of_a_sum():
