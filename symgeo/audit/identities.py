@@ -41,13 +41,13 @@ def audit_identities(
                 with suppress(NoValue):
                     if _disagree(pair, evaluate):
                         return IdentityAudit(_difference(point, place, pair, region), compared)
-                    agreed = agreed or bool(_real_entries(pair[0], evaluate))
+                    agreed = agreed or bool(real_entries(pair[0], evaluate))
             compared += agreed
     return IdentityAudit(None, compared)
 
 
 def _disagree(pair: tuple[Node, Node], evaluate: TreeEvaluator) -> bool:
-    left, right = (_real_entries(side, evaluate) for side in pair)
+    left, right = (real_entries(side, evaluate) for side in pair)
     if not (left and right):
         return bool(left or right)
     width = max(len(left), len(right))  # A scalar may stand against a vector.
@@ -58,11 +58,11 @@ def _difference(
     point: Assignment, place: int, pair: tuple[Node, Node], region: WrittenRegion
 ) -> Difference:
     point = tidied(point, region, lambda trial: _disagree(pair, region.evaluator(trial)))
-    both_are_real = all(_real_entries(side, region.evaluator(point)) for side in pair)
+    both_are_real = all(real_entries(side, region.evaluator(point)) for side in pair)
     return Difference(point, place, one_side_is_real=not both_are_real)
 
 
-def _real_entries(side: Node, evaluate: TreeEvaluator) -> list[Scalar]:
+def real_entries(side: Node, evaluate: TreeEvaluator) -> list[Scalar]:
     """The values of a side, or none if it is certainly not real."""
     try:
         return list(map(scalar, entries(evaluate(side))))

@@ -1,57 +1,54 @@
-"""`prove`: a verdict on a user's own identity."""
+"""`prove`: a verdict on a user's own identity or inequality."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy as sp
+from sympy.logic.boolalg import BooleanAtom
 
 from symgeo.audit.identities import Difference, audit_identities
-from symgeo.audit.region import WrittenRegion
-from symgeo.errors import FormulaError, InputError
+from symgeo.errors import InputError
 from symgeo.proofs.equality import Outcome, by_rules, by_sympy, where_real
+from symgeo.proofs.inequalities.decision import decide_inequalities
 from symgeo.proofs.second_opinion import agreement, overruled, shown_point
+from symgeo.proofs.stated_claims import Claim, assumptions_of, read_claim
 from symgeo.proofs.verdicts import Prose, Step, Verdict, computed, noted
-from symgeo.symbolic.algebra.stand_ins import reveal
-from symgeo.symbolic.domains.domain import Domain
 from symgeo.symbolic.geometry.tensors import Tensor
-from symgeo.symbolic.printing.notation import inequality
-from symgeo.symbolic.reading.conditions import empty_domain, margins_of
-from symgeo.symbolic.reading.declarations import Conditions, Parameters, Scope
-from symgeo.symbolic.reading.reader import Reading
+from symgeo.symbolic.reading.declarations import Conditions, Parameters
 from symgeo.symbolic.time_limits import current_limit, or_refuse, own_limit, within_limit
+from symgeo.syntax.parser import split_comparison
 
 # The points for a claim of ordinary size. A long one, such as a tensor, gets fewer.
 _POINTS_TO_CHECK, _POINTS_TO_SEARCH, _LEAST_POINTS, _ORDINARY_NODES = 90, 400, 12, 100
 
 
-class _Claim(NamedTuple):
-    """Pairs of formulas, with their domain for the prover and, as written, for the audit."""
-
-    pairs: list[tuple[Reading, Reading]]
-    domain: Domain
-    region: WrittenRegion
-
-
-def prove(lhs: Any, rhs: Any, domain: Conditions = None, parameters: Parameters = None) -> Verdict:
-    """Decide whether two scalars, or two tensors, are equal on a domain.
+def prove(
+    lhs: Any, rhs: Any = None, domain: Conditions = None, parameters: Parameters = None
+) -> Verdict:
+    """Decide whether a comparison holds on a domain, or two scalars or tensors are equal there.
 
     Args:
         lhs: Text, a number, a sympy expression, matrix or array, a tensor, or nested lists.
+            Without `rhs`, a whole comparison: text such as "log(x) <= x - 1", or a sympy relation.
         rhs: The same, with the same shape. A zero stands for a tensor of zeros.
         domain: Inequalities, as text or sympy objects.
         parameters: Declarations and values, as for `Geometry`. A name that is not declared is a
             real scalar, except that beside a `sum`, `theta` and `eta` are vectors of length `d`.
     """
+    if rhs is None:
+        sides, relations = _comparison(lhs)
+        if relations != ["=="]:
+            return _prove_inequalities(sides, relations, domain, parameters)
+        lhs, rhs = sides
     (shape, lefts), (other, rights) = _entries(lhs), _entries(rhs)
     if other == () and rights in ([0], ["0"]):
         other, rights = shape, rights * len(lefts)
     if [n for n in shape if n != 1] != [n for n in other if n != 1]:
         raise InputError(f"the two sides have different shapes: {shape} and {other}")
-    claim = or_refuse(lambda: _read(lefts, rights, domain, parameters), "reading the claim")
+    claim = or_refuse(lambda: read_claim(lefts, rights, domain, parameters), "reading the claim")
     statement = (
         Prose("{} = {}.", *(side.value for side in claim.pairs[0]))
         if len(claim.pairs) == 1
@@ -61,36 +58,35 @@ def prove(lhs: Any, rhs: Any, domain: Conditions = None, parameters: Parameters 
     return _decide(claim, statement, places).revealed(dict(claim.domain.constants))
 
 
-def _read(
-    lefts: list[Any], rights: list[Any], domain: Conditions, parameters: Parameters
-) -> _Claim:
-    scope = Scope.for_claim([*lefts, *rights], domain, parameters)
-    pairs = [
-        (scope.read(a, "the left side"), scope.read(b, "the right side"))
-        for a, b in zip(lefts, rights)
-    ]
-    conditions = [*scope.assumed(), *scope.conditions(domain)]
-    margins = [m for c in conditions for m in margins_of(c, scope.constants, smooth=False)]
-    for margin in (margin for margin in margins if margin.value.is_number):
-        if margin.value.is_nonpositive:
-            raise FormulaError(f"the domain is empty: a condition becomes {margin.value} > 0")
-    symbols = (*scope.parameters, *scope.coords)
-    stated = Domain(symbols, constants=tuple(scope.constants.items()), smooth=False).restricted(
-        (m.value for m in margins if not (m.allows_zero or m.value.is_number)),
-        (m.value for m in margins if m.allows_zero),
-    )
-    stated = where_real(stated, [need for c in conditions for need in c.reading.needs])
-    if not stated.samples:
-        raise empty_domain(stated)
-    # The audit starts from points at which both sides are real, which may be hard to come upon.
-    real = where_real(stated, [need for pair in pairs for side in pair for need in side.needs])
-    region = scope.region(
-        (side.tree for pair in pairs for side in pair), (c.written for c in conditions)
-    )
-    return _Claim(pairs, stated, replace(region, starts=real.starts or stated.starts))
+def _comparison(claim: Any) -> tuple[list[Any], list[str]]:
+    """The sides of a comparison, and the relations between them."""
+    if isinstance(claim, bool | BooleanAtom):
+        raise InputError(
+            f"the claim was evaluated to {claim} before symgeo saw it; write it as text, or as "
+            "sympy.Le(a, b, evaluate=False)"
+        )
+    sides, relations = [], []
+    if isinstance(claim, str):
+        sides, relations = split_comparison(claim)
+    elif isinstance(claim, sp.Rel):
+        sides, relations = [claim.lhs, claim.rhs], [claim.rel_op]
+    if not relations:
+        raise InputError('give two sides, or one comparison such as "log(x) <= x - 1"')
+    return sides, relations
 
 
-def _decide(claim: _Claim, statement: Prose, places: Sequence[list[int]]) -> Verdict:
+def _prove_inequalities(
+    sides: list[Any], relations: list[str], domain: Conditions, parameters: Parameters
+) -> Verdict:
+    if not set(relations) <= {"<", "<=", ">", ">="}:
+        raise InputError("a claim is one equation, or a chain of <, <=, > and >=")
+    claim = or_refuse(
+        lambda: read_claim(sides[:-1], sides[1:], domain, parameters), "reading the claim"
+    )
+    return decide_inequalities(claim, relations).revealed(dict(claim.domain.constants))
+
+
+def _decide(claim: Claim, statement: Prose, places: Sequence[list[int]]) -> Verdict:
     """The rules come first, the audit second, and sympy's search only if both are silent."""
     pairs, domain = claim.pairs, claim.domain
     outcomes: list[Outcome] = []
@@ -111,7 +107,7 @@ def _decide(claim: _Claim, statement: Prose, places: Sequence[list[int]]) -> Ver
     unstated = within_limit(
         lambda: [n for n in needs if not domain.is_nonnegative(n.margin)], own_limit()
     )
-    assumed = _assumptions(where_real(domain, needs if unstated is None else unstated))
+    assumed = assumptions_of(where_real(domain, needs if unstated is None else unstated))
     for place, outcome in zip(places, finished or outcomes):
         if not outcome.proved:
             slow = [noted(f"simplifying took more than the time limit of {current_limit():g} s.")]
@@ -129,7 +125,7 @@ def _decide(claim: _Claim, statement: Prose, places: Sequence[list[int]]) -> Ver
 
 
 def _refutation(
-    claim: _Claim,
+    claim: Claim,
     statement: Prose,
     difference: Difference,
     outcomes: list[Outcome],
@@ -148,13 +144,6 @@ def _refutation(
 
 def _entry(place: list[int]) -> list[Step]:
     return [noted(f"this concerns the entry {place}.")] * bool(place)
-
-
-def _assumptions(domain: Domain) -> tuple[Prose, ...]:
-    known = dict(domain.constants)
-    relations = [inequality(reveal(c, known)) for c in domain.conditions]
-    relations += [inequality(reveal(c, known), strict=False) for c in domain.nonnegative]
-    return (Prose("{}", relations),) if relations else ()
 
 
 def _entries(side: Any) -> tuple[tuple[int, ...], list[Any]]:

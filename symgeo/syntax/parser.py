@@ -68,6 +68,22 @@ def parse_inequalities(text: str) -> list[Inequality]:
     return found
 
 
+def split_comparison(text: str) -> tuple[list[str], list[str]]:
+    """The text of each side of a comparison such as a < b <= c, and the relations between them."""
+    _Parser(text).parse()  # An error of syntax is shown in the whole text.
+    sides, relations, start, depth = [], [], 0, 0
+    for token in _tokens(text):
+        depth += (token.kind == "(") - (token.kind == ")")
+        if depth == 0 and token.kind == _LIST:
+            point_at(text, token.column, "give one claim at a time, and its conditions as domain=")
+        if depth == 0 and token.kind in _RELATIONS:
+            sides.append(text[start : token.column].strip())
+            relations.append("==" if token.kind == "=" else token.kind)
+            # ≤ is one character, although its spelling is two.
+            start = token.column + (len(token.text) if text[token.column].isascii() else 1)
+    return [*sides, text[start:].strip()], relations
+
+
 def point_at(text: str, column: int, message: str) -> NoReturn:
     """Raise an error that shows a place in a formula."""
     start = max(column - 40, 0)

@@ -1,0 +1,1 @@
+"""Inequalities: `decision` gives the verdict, and `search` applies the rules."""
