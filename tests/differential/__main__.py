@@ -14,7 +14,11 @@ SLOW_SECONDS = 3
 
 def main():
     options = _options()
-    counts = {"claim": options.claims, "potential": options.potentials}
+    counts = {
+        "claim": options.claims,
+        "inequality": options.inequalities,
+        "potential": options.potentials,
+    }
     cases = [(kind, options.seed + i) for kind, count in counts.items() for i in range(count)]
     outcomes = []
     # A fresh cache, so that no module of an earlier run stands in for this one's.
@@ -32,6 +36,7 @@ def main():
 def _options():
     parser = argparse.ArgumentParser(prog="python -m tests.differential", description=__doc__)
     parser.add_argument("--claims", type=int, default=0, help="how many claims")
+    parser.add_argument("--inequalities", type=int, default=0, help="how many inequalities")
     parser.add_argument("--potentials", type=int, default=0, help="how many potentials")
     parser.add_argument("--seed", type=int, default=0, help="of the first case; the rest count up")
     parser.add_argument("--jobs", type=int, default=1, help="how many worker processes")
@@ -45,8 +50,8 @@ def _options():
         "--verbose", action="store_true", help="also list undecided, refused and slow cases"
     )
     options = parser.parse_args()
-    if options.claims <= 0 and options.potentials <= 0:
-        parser.error("give a number of --claims or of --potentials")
+    if max(options.claims, options.inequalities, options.potentials) <= 0:
+        parser.error("give a number of --claims, --inequalities or --potentials")
     if options.jobs < 1 or not options.time_limit > 0:
         parser.error("--jobs and --time-limit must be positive")
     return options

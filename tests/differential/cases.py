@@ -34,8 +34,21 @@ class Claim:
     def options(self):
         return _given(domain=self.domain, parameters=self.parameters)
 
+    @property
+    def arguments(self):
+        return [self.lhs, self.rhs]
+
     def __str__(self):
-        return _call("sg.prove", [self.lhs, self.rhs], self.options)
+        return _call("sg.prove", self.arguments, self.options)
+
+
+@dataclass(frozen=True)
+class Inequality(Claim):
+    relation: str = "<="  # or "<"
+
+    @property
+    def arguments(self):
+        return [f"{self.lhs} {self.relation} {self.rhs}"]
 
 
 @dataclass(frozen=True)

@@ -23,13 +23,15 @@ ROUNDED_DIGITS = 10
 class Sides(enum.Enum):
     EQUAL = "the sides are equal"
     UNEQUAL = "the sides differ"
+    IN_ORDER = "the inequality holds"
+    OUT_OF_ORDER = "the inequality fails"
     ONE_REAL = "just one side is real"
     NEITHER_REAL = "neither side is real"
     POLE = "there is a pole"
     UNKNOWN = "the judge cannot tell"
 
 
-VIOLATIONS = (Sides.UNEQUAL, Sides.ONE_REAL)
+VIOLATIONS = (Sides.UNEQUAL, Sides.OUT_OF_ORDER, Sides.ONE_REAL)
 
 
 class ClaimJudge:
@@ -51,7 +53,7 @@ class ClaimJudge:
             if sides in VIOLATIONS:
                 self.truth, self._violation = False, f"{sides.value} at {shown(point)}"
                 break
-            if sides is Sides.EQUAL:
+            if sides in (Sides.EQUAL, Sides.IN_ORDER):
                 self.truth = True
 
     def failures(self, answer):

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 
-MOST_UNDECIDED = {"claim": 0.03, "potential": 0.05}
+MOST_UNDECIDED = {"claim": 0.03, "inequality": 0.15, "potential": 0.05}
 TRUTHS = {
     "claim": {True: "true", False: "false", None: "never seen real"},
+    "inequality": {True: "true", False: "false", None: "never seen real"},
     "potential": {True: "concave", False: "not concave", None: "no point found"},
 }
 REFUSAL_WORDS = 8
@@ -28,7 +29,7 @@ def summary(outcomes):
     for kind, truths in TRUTHS.items():
         if own := [outcome for outcome in outcomes if outcome.kind == kind]:
             share, most = undecided_share(own, kind), MOST_UNDECIDED[kind]
-            lines.append(f"{len(own)} {kind}s")
+            lines.append(f"{kind}: {len(own)} cases")
             lines += _counted(f"{truths[o.truth]}, {o.status}" for o in own)
             lines += _counted(f"refusal in {_gist(o.refusal)}" for o in own if o.refusal)
             lines += _counted(fault.upper() for o in own for fault in {f.fault for f in o.failures})

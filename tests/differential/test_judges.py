@@ -7,9 +7,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tests.differential.cases import Claim, Potential
+from tests.differential.cases import Claim, Inequality, Potential
 from tests.differential.claim_judge import ClaimJudge
 from tests.differential.formula_judge import FormulaJudge, Printed
+from tests.differential.inequality_judge import InequalityJudge
 from tests.differential.outcomes import Answer, Fault, Outcome
 from tests.differential.potential_judge import PotentialJudge
 from tests.differential.summary import passed
@@ -45,6 +46,7 @@ def faults(failures):
     ("kind", "seeds"),
     [
         *(("claim", range(start, start + 50)) for start in range(0, 150, 50)),
+        ("inequality", range(8, 24)),
         *(("potential", range(start, start + 5)) for start in range(0, 25, 5)),
     ],
     ids=str,
@@ -137,6 +139,21 @@ def test_the_judge_catches_a_wrong_module(factor):
     assert not judge.module_failures(module, has_closed_form=False)
     module.to_dual = lambda theta: factor / theta
     assert faults(judge.module_failures(module, has_closed_form=False)) == {Fault.WRONG_FORMULA}
+
+
+@pytest.mark.parametrize(
+    ("inequality", "right", "wrong"),
+    [
+        (Inequality("log(x)", "x - 1", "x > 0"), PROVED, refuted(x=2)),
+        (Inequality("sin(x)", "x"), refuted(x=-1), PROVED),
+        (Inequality("x", "abs(x)", relation="<"), refuted(x=1), PROVED),
+    ],
+    ids=str,
+)
+def test_the_judge_catches_a_wrong_verdict_on_an_inequality(inequality, right, wrong):
+    judge = InequalityJudge(inequality)
+    assert not judge.failures(right)
+    assert faults(judge.failures(wrong)) == {Fault.WRONG_VERDICT}
 
 
 def test_too_many_undecided_truths_fail_the_run():

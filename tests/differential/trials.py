@@ -9,14 +9,16 @@ from pathlib import Path
 import symgeo as sg
 from tests.differential.claim_judge import ClaimJudge
 from tests.differential.formula_judge import FormulaJudge, Printed
+from tests.differential.inequality_judge import InequalityJudge
 from tests.differential.outcomes import Answer, Failure, Fault, Outcome
 from tests.differential.potential_judge import HYPOTHESES, PotentialJudge
 from tests.differential.random_claims import random_claim
+from tests.differential.random_inequalities import random_inequality
 from tests.differential.random_potentials import random_potential
 
 DEFAULT_TIME_LIMIT = 5.0
 JUDGING = "judging"
-GENERATORS = {"claim": random_claim, "potential": random_potential}
+GENERATORS = {"claim": random_claim, "inequality": random_inequality, "potential": random_potential}
 
 
 class _StoppedError(Exception):
@@ -35,7 +37,7 @@ def run_case(kind, seed, time_limit=DEFAULT_TIME_LIMIT, announce=lambda step, ou
     with sg.time_limit(time_limit):
         try:
             announce(JUDGING, trial.outcome)
-            (trial.claim if kind == "claim" else trial.potential)(case)
+            getattr(trial, kind)(case)
         except _StoppedError:
             pass
         except Exception as error:
@@ -49,10 +51,15 @@ class _Trial:
         self._has_points = False
 
     def claim(self, claim):
-        judge = ClaimJudge(claim)
+        self._prove(claim, ClaimJudge(claim))
+
+    def inequality(self, inequality):
+        self._prove(inequality, InequalityJudge(inequality))
+
+    def _prove(self, claim, judge):
         self.outcome.truth, self._has_points = judge.truth, judge.has_points
         with self._step("prove"):
-            verdict = sg.prove(claim.lhs, claim.rhs, **claim.options)
+            verdict = sg.prove(*claim.arguments, **claim.options)
         self._record(verdict.status, judge.failures(Answer.of(verdict)))
 
     def potential(self, potential):

@@ -35,7 +35,7 @@ def cuts(gap: sp.Expr, interval: Interval) -> Iterator[sp.Expr]:
     slope = gap.diff(x)
     guesses = [*_ROUND_POINTS, *(s for s in others.symbols if gap.has(s))]
     factors = sp.Mul.make_args(interval.interior().algebra.factor(slope))
-    roots = (_root(factor, x) for factor in (slope, *factors))
+    roots = (root_of(factor, x) for factor in (slope, *factors))
     for point in dict.fromkeys([*guesses, *(root for root in roots if root is not None)]):
         if interval.surrounds(point):
             value = value_at(slope, x, point, others)
@@ -46,7 +46,7 @@ def cuts(gap: sp.Expr, interval: Interval) -> Iterator[sp.Expr]:
         yield from (far for end, far in tails if end.value.is_infinite and interval.surrounds(far))
 
 
-def _root(expr: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
+def root_of(expr: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
     """A zero of a formula in which x stands once, by undoing each operation in turn."""
     target = sp.S.Zero
     while expr != x:

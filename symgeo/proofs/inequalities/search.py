@@ -11,6 +11,7 @@ import sympy as sp
 from symgeo.proofs.inequalities.continuity import has_no_pole, is_analytic, limit_at, value_at
 from symgeo.proofs.inequalities.guidance import cuts, seems_negative
 from symgeo.proofs.inequalities.intervals import Interval, interval_around
+from symgeo.proofs.inequalities.reductions import reductions
 from symgeo.proofs.inequalities.subdivision import boxes_to_cover
 from symgeo.proofs.verdicts import Step, argued, computed
 from symgeo.symbolic.algebra.rewriting import size
@@ -23,6 +24,8 @@ Proof = tuple[Step, ...]
 # Six derivatives reach the Taylor bounds of textbooks. The goals bound the work by a count.
 # A shallow pass comes first, since a wrong variable can be followed a long way down.
 _DEPTHS, _MOST_GOALS = (2, 6), 120
+# Derivatives that have swollen beyond this many nodes seldom come to a plain sign.
+_LARGEST_DERIVED_GAP = 100
 
 
 class _Goal(NamedTuple):
@@ -71,10 +74,14 @@ class _Search:
         if count := boxes_to_cover(goal.gap, goal.domain):
             covered = f"in ball arithmetic, {{}} is positive on a cover by boxes ({count} in all)."
             yield (computed(covered, goal.gap),)
+        for simpler in reductions(goal.gap, goal.domain):
+            proof = self.prove(simpler.gap, simpler.domain, goal.strict, goal.depth)
+            yield None if proof is None else (simpler.reason, *proof)
         if goal.gap.has(*CORNERS):
             yield self._by_cases(goal)
         elif goal.depth > 0:
-            for gap in dict.fromkeys([goal.gap, _without_signed_factors(goal.gap, goal.domain)]):
+            forms = dict.fromkeys([goal.gap, _without_signed_factors(goal.gap, goal.domain)])
+            for gap in sorted(forms, key=size):
                 scaled = [computed("{} has the sign of {}.", goal.gap, gap)] * (gap != goal.gap)
                 for proof in self._by_calculus(goal._replace(gap=gap)):
                     yield None if proof is None else (*scaled, *proof)
@@ -96,6 +103,8 @@ class _Search:
         if entry.has(Total, LENGTH) or not entry.atoms(Entry) <= set(vectors):
             return None
         scalars = {s: sp.Symbol(f"{s.name}[i]", real=True) for s in vectors}
+        if {s.name for s in scalars.values()} & {s.name for s in domain.symbols}:
+            return None
 
         def on_entries(margins: tuple[sp.Expr, ...]) -> tuple[sp.Expr, ...]:
             plain = (m.xreplace(scalars) for m in margins if not m.has(Total, LENGTH))
@@ -230,6 +239,8 @@ class _Search:
         self, goal: _Goal, gap: sp.Expr, domain: Domain, strict: bool = False
     ) -> Proof | None:
         """Prove what a rule needs, one level further down."""
+        if size(gap) > max(_LARGEST_DERIVED_GAP, size(goal.gap)):
+            return None
         return self.prove(gap, domain, strict, goal.depth - 1)
 
 
