@@ -65,7 +65,8 @@ def _comparison(claim: Any) -> tuple[list[Any], list[str]]:
             f"the claim was evaluated to {claim} before symgeo saw it; write it as text, or as "
             "sympy.Le(a, b, evaluate=False)"
         )
-    sides, relations = [], []
+    sides: list[Any] = []
+    relations: list[str] = []
     if isinstance(claim, str):
         sides, relations = split_comparison(claim)
     elif isinstance(claim, sp.Rel):

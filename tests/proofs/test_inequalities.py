@@ -55,7 +55,7 @@ TWINS = {
     "a limit": (("atan(x) > 0", "x > 0"), ("atan(1/x) > 1e-9", "x > 0")),
     "a disconnected domain": (("x^3 >= x", "x^2 > 1, x > 0"), ("x^3 >= x", "x^2 > 1")),
     "an inverse": (("sin(x^2) <= x^2", ""), ("sin(x^2) <= x*abs(x)", "")),
-    "an outer function": (("exp(sin(x)) <= exp(x)", "x > 0"), ("erfc(x) <= erfc(2*x)", "x > 0")),
+    "an outer function": (("exp(sin(x)) <= exp(x)", "x > 0"), ("cos(x) <= cos(2*x)", "x > 0")),
     "a corner": (("abs(x) >= sin(x)", ""), ("abs(x) > sin(x)", "")),
     "a power of zero": (("x^a > 0", "x > 0, a > 0"), ("x^a > 0", "x >= 0, a > 0")),
     "a side that is not real": (("sqrt(x) >= 0", "x >= 0"), ("sqrt(x) >= 0", "")),

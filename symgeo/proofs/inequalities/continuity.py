@@ -46,7 +46,7 @@ def value_at(expr: sp.Expr, x: sp.Symbol, point: sp.Expr, others: Domain) -> sp.
             raise _DiscontinuousError
         arguments = list(map(value, node.args))
         if node.is_Pow:
-            return _power(*arguments, bool(node.exp.is_integer), others)
+            return _power(arguments[0], arguments[1], bool(node.exp.is_integer), others)
         for need in needs_of_call(type(node), arguments):
             if not (others.is_nonnegative if need.allows_zero else others.is_positive)(need.margin):
                 raise _DiscontinuousError

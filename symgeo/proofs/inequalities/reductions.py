@@ -11,6 +11,7 @@ import sympy as sp
 from symgeo.proofs.inequalities.continuity import is_analytic
 from symgeo.proofs.inequalities.guidance import root_of
 from symgeo.proofs.verdicts import Step, argued
+from symgeo.symbolic.algebra.rewriting import size
 from symgeo.symbolic.domains.domain import Domain
 
 # Each is strictly increasing on the one interval where it is real.
@@ -62,7 +63,8 @@ def _in_terms_of(inner: sp.Expr, x: sp.Symbol, gap: sp.Expr, domain: Domain) -> 
             m for m in forms if m is not None and (not m.has(u) or m.is_polynomial(*m.free_symbols))
         )
 
-    if (new := rewritten(gap)) is None:
+    # A change that shortens nothing could be undone by the next, as with p and 1 − p.
+    if (new := rewritten(gap)) is None or size(new) >= size(gap):
         return None
     image = replace(
         domain,

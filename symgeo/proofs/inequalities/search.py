@@ -147,7 +147,8 @@ class _Search:
 
     def _in_parts(self, goal: _Goal, parts: list[Interval], points: list[sp.Expr]) -> Proof | None:
         """On some open intervals, and at the points that complete them."""
-        x, others, steps = parts[0].x, parts[0].others, []
+        x, others = parts[0].x, parts[0].others
+        steps: list[Step] = []
         for part in parts:
             if (proof := self._on_interior(goal, part, is_new=len(parts) > 1)) is None:
                 return None
