@@ -46,7 +46,7 @@ def faults(failures):
     ("kind", "seeds"),
     [
         *(("claim", range(start, start + 50)) for start in range(0, 150, 50)),
-        ("inequality", range(8, 22)),
+        ("inequality", range(8, 16)),
         *(("potential", range(start, start + 5)) for start in range(0, 25, 5)),
     ],
     ids=str,

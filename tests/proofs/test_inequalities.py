@@ -6,6 +6,7 @@ import sympy as sp
 import symgeo as sg
 from symgeo.proofs.inequalities import decision, search
 from symgeo.proofs.inequalities.continuity import limit_at, value_at
+from symgeo.proofs.inequalities.reductions import reductions
 from symgeo.proofs.inequalities.subdivision import boxes_to_cover
 from symgeo.proofs.stated_claims import read_claim
 from symgeo.symbolic.domains.domain import Domain
@@ -55,7 +56,6 @@ TWINS = {
     "a limit": (("atan(x) > 0", "x > 0"), ("atan(1/x) > 1e-9", "x > 0")),
     "a disconnected domain": (("x^3 >= x", "x^2 > 1, x > 0"), ("x^3 >= x", "x^2 > 1")),
     "an inverse": (("sin(x^2) <= x^2", ""), ("sin(x^2) <= x*abs(x)", "")),
-    "an outer function": (("exp(sin(x)) <= exp(x)", "x > 0"), ("cos(x) <= cos(2*x)", "x > 0")),
     "a corner": (("abs(x) >= sin(x)", ""), ("abs(x) > sin(x)", "")),
     "a power of zero": (("x^a > 0", "x > 0, a > 0"), ("x^a > 0", "x >= 0, a > 0")),
     "a side that is not real": (("sqrt(x) >= 0", "x >= 0"), ("sqrt(x) >= 0", "")),
@@ -83,6 +83,12 @@ def test_a_value_is_a_limit_only_where_every_part_is_continuous():
     assert value_at(a / (a + x), x, sp.S.Zero, real) is None
     assert limit_at(x * sp.log(x), x, sp.S.Zero, 1, real) == 0
     assert limit_at(a / (a + x), x, sp.S.Zero, 1, real) is None
+
+
+def test_only_an_increasing_function_is_dropped_from_both_sides():
+    plane = Domain((x, a), smooth=False)
+    assert [found.gap for found in reductions(sp.exp(x) - sp.exp(a), plane)] == [x - a]
+    assert not list(reductions(sp.cosh(x) - sp.cosh(a), plane))
 
 
 def test_boxes_cover_no_pole_and_no_zero():
