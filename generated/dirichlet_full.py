@@ -4137,7 +4137,7 @@ class Sample(NamedTuple):
     weights: Array
     is_whole: bool  # Whether these are all the rows that have weight.
 
-class _Picked(NamedTuple):
+class _SampledRows(NamedTuple):
     targets: Array
     weights: Array
 
@@ -4157,9 +4157,11 @@ def sample_rows(side: Side, rows: RowSource, k: int, from_centre: Located) -> Sa
     shares[by_rank[-1]] /= spacing
     return Sample(targets[by_rank], shares[by_rank], is_whole)
 
-def _pick_rows(side: Side, block: Block, chosen: Array) -> _Picked:
+def _pick_rows(side: Side, block: Block, chosen: Array) -> _SampledRows:
     local = chosen[(chosen >= block.first) & (chosen < block.first + len(block.weights))]
-    return _Picked(block.targets(side)[local - block.first], block.weights[local - block.first])
+    return _SampledRows(
+        block.targets(side)[local - block.first], block.weights[local - block.first]
+    )
 
 def require_enough_rows(sample: Sample, k: int, divergences: Array) -> None:
     """It takes k + 1 distinct rows to determine a flat. With fewer, an axis would be arbitrary."""
@@ -4738,7 +4740,7 @@ class ChosenStart(NamedTuple):
     scale: LossScale
     null_loss: float
 
-class Attempt(NamedTuple):
+class FitAttempt(NamedTuple):
     """The end of one descent on all the rows."""
 
     principal: PrincipalFrame
@@ -4782,7 +4784,7 @@ def choose_start(
 
 def finish_fit(
     side: Side, rows: RowSource, centre: Array, start: ChosenStart, settings: FitSettings
-) -> Attempt:
+) -> FitAttempt:
     """Descend on all the rows, again if rounding stops that short, and return the best attempt."""
     frame, steps, scale = start.frame, start.steps, start.scale
     image, attempts = np.asarray(side.image(centre[None]))[0], []
@@ -4796,7 +4798,7 @@ def finish_fit(
         frame = end.frame if scale.has_outliers else principal.frame
         steps = max(steps + len(end.history[1:]), 1)
         attempts.append(
-            Attempt(principal, located.divergences, located.loss, converged, steps, end.history)
+            FitAttempt(principal, located.divergences, located.loss, converged, steps, end.history)
         )
         is_stuck = not end.is_resolved or (number > 0 and len(end.history) < 2)
         if converged or steps >= settings.max_iter or is_stuck:

@@ -35,7 +35,7 @@ class InequalityAudit(NamedTuple):
     confirmed: int
 
 
-class _Trial(NamedTuple):
+class _Probe(NamedTuple):
     point: Assignment
     holds: bool | None  # None at a pole, where neither side is real, or where balls cannot tell
     gap: fmpq | None = None
@@ -56,7 +56,7 @@ def audit_inequality(claim: Inequality, region: WrittenRegion, count: int) -> In
     return InequalityAudit(None, confirmed)
 
 
-def _trials(claim: Inequality, region: WrittenRegion, count: int) -> Iterator[_Trial]:
+def _trials(claim: Inequality, region: WrittenRegion, count: int) -> Iterator[_Probe]:
     sampled = []
     for point in sample(region, count):
         sampled.append(_try(claim, region, point))
@@ -66,7 +66,7 @@ def _trials(claim: Inequality, region: WrittenRegion, count: int) -> Iterator[_T
         yield from _descent(claim, region, sampled[place])
 
 
-def _descent(claim: Inequality, region: WrittenRegion, best: _Trial) -> Iterator[_Trial]:
+def _descent(claim: Inequality, region: WrittenRegion, best: _Probe) -> Iterator[_Probe]:
     step, left = _FIRST_STEP, _MOST_TRIALS_IN_A_DESCENT
     moving = [v.name for v in region.variables if not (v.is_vector or v.is_integer)]
     while moving and left > 0:
@@ -81,18 +81,18 @@ def _descent(claim: Inequality, region: WrittenRegion, best: _Trial) -> Iterator
         step = step / _SHRINKING if best is before else step
 
 
-def _try(claim: Inequality, region: WrittenRegion, point: Assignment) -> _Trial:
+def _try(claim: Inequality, region: WrittenRegion, point: Assignment) -> _Probe:
     evaluate = region.evaluator(point)
     try:
         left, right = (real_entries(side, evaluate) for side in (claim.left, claim.right))
     except NoValue:
-        return _Trial(point, None)
+        return _Probe(point, None)
     if not (left and right):
-        return _Trial(point, False if left or right else None)
+        return _Probe(point, False if left or right else None)
     width = max(len(left), len(right))  # A scalar may stand against a vector.
     gaps = [a - b for a, b in zip((left * width)[:width], right * width)]
     signs, allowed = set(map(sign, gaps)), {1} if claim.relation == ">" else {0, 1}
     holds = False if signs - allowed - {None} else None if None in signs else True
     with suppress(NoValue):
-        return _Trial(point, holds, min(map(midpoint, gaps)))
-    return _Trial(point, holds)
+        return _Probe(point, holds, min(map(midpoint, gaps)))
+    return _Probe(point, holds)

@@ -10,11 +10,11 @@ import symgeo as sg
 from symgeo.proofs.equality import _reduced
 from symgeo.proofs.identities.angles import by_adding_angles
 from symgeo.proofs.identities.constancy import by_derivatives
+from symgeo.proofs.identities.entries import by_entries, by_one_entry
 from symgeo.proofs.identities.gamma import by_multiplication, by_reflection
 from symgeo.proofs.identities.logarithms import by_exponentiating
 from symgeo.proofs.identities.monotone import with_corners_inside
 from symgeo.proofs.identities.radicals import by_squaring
-from symgeo.proofs.identities.sums import by_entries, by_one_entry
 from symgeo.symbolic.algebra.vectors import LENGTH, Entry, Total
 from symgeo.symbolic.domains.domain import Domain
 

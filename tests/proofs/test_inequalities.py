@@ -6,7 +6,7 @@ import sympy as sp
 import symgeo as sg
 from symgeo.proofs.inequalities import decision, search
 from symgeo.proofs.inequalities.continuity import limit_at, value_at
-from symgeo.proofs.inequalities.reductions import reductions
+from symgeo.proofs.inequalities.simpler_gaps import reductions
 from symgeo.proofs.inequalities.subdivision import boxes_to_cover
 from symgeo.proofs.stated_claims import read_claim
 from symgeo.symbolic.domains.domain import Domain

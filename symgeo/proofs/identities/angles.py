@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symgeo.proofs.identities.reduction import Reduction
+from symgeo.proofs.identities.trade import Trade
 from symgeo.proofs.verdicts import computed
 from symgeo.symbolic.domains.domain import Domain
 
@@ -21,14 +21,14 @@ _MOST_ANGLES = 24
 _PARTS_OF_PI = 12
 
 
-class _Bound(NamedTuple):
+class _AngleBound(NamedTuple):
     """A bound on an angle, in units of π."""
 
     value: sp.Rational
     is_strict: bool
 
 
-def by_adding_angles(difference: sp.Expr, domain: Domain) -> Iterator[Reduction]:
+def by_adding_angles(difference: sp.Expr, domain: Domain) -> Iterator[Trade]:
     """A sum of angles is an argument of the product of their complex numbers, none of which is 0.
 
     So if that product is real, the sum is a multiple of π. Side condition: it lies strictly between
@@ -64,7 +64,7 @@ def by_adding_angles(difference: sp.Expr, domain: Domain) -> Iterator[Reduction]
         )
     else:
         return
-    yield Reduction(computed(words, difference * scale), (imaginary,), domain)
+    yield Trade(computed(words, difference * scale), (imaginary,), domain)
 
 
 def _direction(angle: sp.Expr) -> Complex:
@@ -88,16 +88,16 @@ def _is_below(
     return bool(most < half_turns or (most == half_turns and any(b.is_strict for _, b in bounds)))
 
 
-def _upper_bound(angle: sp.Expr, is_added: bool, domain: Domain) -> _Bound:
+def _upper_bound(angle: sp.Expr, is_added: bool, domain: Domain) -> _AngleBound:
     """A bound on an angle, or on its negative if it is subtracted."""
     side = 1 if is_added else -1
     offset, u = sp.S.Zero, side * angle.args[0]
     if isinstance(angle, sp.acos):  # It is π/2 − asin.
         offset, u = side * sp.S.Half, -u
     if domain.is_nonnegative(-u):
-        return _Bound(offset, domain.is_positive(-u))
+        return _AngleBound(offset, domain.is_positive(-u))
     if not isinstance(angle, sp.atan):
-        return _Bound(offset + sp.S.Half, domain.is_positive(1 - u))
+        return _AngleBound(offset + sp.S.Half, domain.is_positive(1 - u))
     if domain.is_nonnegative(1 - u):
-        return _Bound(offset + sp.Rational(1, 4), domain.is_positive(1 - u))
-    return _Bound(offset + sp.S.Half, True)
+        return _AngleBound(offset + sp.Rational(1, 4), domain.is_positive(1 - u))
+    return _AngleBound(offset + sp.S.Half, True)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
-from symgeo.proofs.identities.reduction import Reduction
+from symgeo.proofs.identities.trade import Trade
 from symgeo.proofs.verdicts import argued
 from symgeo.symbolic.algebra.traversal import distinct_nodes, symbols_of
 from symgeo.symbolic.algebra.vectors import Entry, Space, derivative_by
@@ -30,7 +30,7 @@ _MOST_VARIABLES = 4  # The grid of round points grows as a power of this.
 _POINTS_TRIED = 2  # Any point would do, but the value may be beyond the rules at one of them.
 
 
-def by_derivatives(difference: sp.Expr, domain: Domain) -> Iterator[Reduction]:
+def by_derivatives(difference: sp.Expr, domain: Domain) -> Iterator[Trade]:
     """A difference is zero if its derivatives are, and it is zero at one point.
 
     The argument is made on an open polyhedron whose closure holds the domain, so the domain itself
@@ -57,7 +57,7 @@ def by_derivatives(difference: sp.Expr, domain: Domain) -> Iterator[Reduction]:
     )
     for point in points:
         goals = (difference.xreplace(point), *slopes)
-        yield Reduction(argued(words, difference, point), goals, inside)
+        yield Trade(argued(words, difference, point), goals, inside)
 
 
 def _is_continuous(expr: sp.Expr, domain: Domain) -> bool:

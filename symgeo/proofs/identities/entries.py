@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symgeo.proofs.identities.reduction import Reduction
+from symgeo.proofs.identities.trade import Trade
 from symgeo.proofs.verdicts import computed
 from symgeo.symbolic.algebra import vectors
 from symgeo.symbolic.algebra.traversal import contains, symbols_of
@@ -14,7 +14,7 @@ from symgeo.symbolic.algebra.vectors import LENGTH, Entry, Total, varies
 from symgeo.symbolic.domains.domain import Domain
 
 
-def by_entries(difference: sp.Expr, domain: Domain) -> Iterator[Reduction]:
+def by_entries(difference: sp.Expr, domain: Domain) -> Iterator[Trade]:
     """a Σf + b Σg + c vanishes if a f + b g + c/d does. Side condition: a, b and c are scalars."""
     if varies(difference):
         return
@@ -23,10 +23,10 @@ def by_entries(difference: sp.Expr, domain: Domain) -> Iterator[Reduction]:
         node = next((x for x in sp.Mul.make_args(term) if isinstance(x, Total)), None)
         entries.append(term / LENGTH if node is None else term / node * node.args[0])
     if varies(entry := sp.Add(*entries)):
-        yield Reduction(computed("{} is the sum of {}.", difference, entry), (entry,), domain)
+        yield Trade(computed("{} is the sum of {}.", difference, entry), (entry,), domain)
 
 
-def by_one_entry(difference: sp.Expr, domain: Domain) -> Iterator[Reduction]:
+def by_one_entry(difference: sp.Expr, domain: Domain) -> Iterator[Trade]:
     """A vector vanishes if its entry does as a scalar, whose corners may then split the domain.
 
     Side condition: it has no sum, which would tie that entry to the others. Conditions that have
@@ -49,4 +49,4 @@ def by_one_entry(difference: sp.Expr, domain: Domain) -> Iterator[Reduction]:
         (margin.xreplace(scalars) for margin in nonnegative),
     )
     step = computed("{} is 0 if its general entry is, taken as a scalar.", difference)
-    yield Reduction(step, (difference.xreplace(scalars),), one)
+    yield Trade(step, (difference.xreplace(scalars),), one)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symgeo.proofs.identities.reduction import Reduction
+from symgeo.proofs.identities.trade import Trade
 from symgeo.proofs.verdicts import argued
 from symgeo.symbolic.domains.domain import Domain
 
@@ -15,18 +15,18 @@ from symgeo.symbolic.domains.domain import Domain
 _LARGEST_MULTIPLE = 6
 
 
-def by_reflection(difference: sp.Expr, domain: Domain) -> Iterator[Reduction]:
+def by_reflection(difference: sp.Expr, domain: Domain) -> Iterator[Trade]:
     """Γ(u) Γ(1 − u) = π / sin(πu). Side condition: 0 < u < 1."""
     for first, second in itertools.combinations(_log_gammas(difference), 2):
         u, v = first.args[0], second.args[0]
         if domain.algebra.is_zero(u + v - 1) and domain.is_positive(u) and domain.is_positive(v):
             value = sp.log(sp.pi) - sp.log(sp.sin(sp.expand_mul(sp.pi * u))) - first
             step = argued("by Euler's reflection formula, {} = {}.", second, value)
-            yield Reduction(step, (difference.xreplace({second: value}),), domain)
+            yield Trade(step, (difference.xreplace({second: value}),), domain)
             return
 
 
-def by_multiplication(difference: sp.Expr, domain: Domain) -> Iterator[Reduction]:
+def by_multiplication(difference: sp.Expr, domain: Domain) -> Iterator[Trade]:
     """Γ(nu) = (2π)^((1 − n)/2) n^(nu − 1/2) Π Γ(u + k/n), over 0 ≤ k < n. Side condition: u > 0.
 
     It is tried where one of those factors is there already, up to a whole shift.
@@ -41,7 +41,7 @@ def by_multiplication(difference: sp.Expr, domain: Domain) -> Iterator[Reduction
                 - sp.Rational(n - 1, 2) * sp.log(2 * sp.pi)
             )
             step = argued("by Gauss's multiplication formula, {} = {}.", whole, value)
-            yield Reduction(step, (difference.xreplace({whole: value}),), domain)
+            yield Trade(step, (difference.xreplace({whole: value}),), domain)
             return
 
 

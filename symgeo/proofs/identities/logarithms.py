@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symgeo.proofs.identities.reduction import Reduction
+from symgeo.proofs.identities.trade import Trade
 from symgeo.proofs.verdicts import computed
 from symgeo.symbolic.domains.domain import Domain
 
@@ -16,7 +16,7 @@ from symgeo.symbolic.domains.domain import Domain
 _MOST_FACTORS = 24
 
 
-def by_exponentiating(difference: sp.Expr, domain: Domain) -> Iterator[Reduction]:
+def by_exponentiating(difference: sp.Expr, domain: Domain) -> Iterator[Trade]:
     """Σ n log a − Σ m log b + c vanishes if exp(c) Π aⁿ = Π bᵐ, since exp is one-to-one.
 
     Side condition: the weights are rational, so that a multiple of the sum has whole ones. acosh u
@@ -41,4 +41,4 @@ def by_exponentiating(difference: sp.Expr, domain: Domain) -> Iterator[Reduction
     above = sp.exp(rest) * sp.Mul(*(a ** (scale * w) for a, w in weights.items() if w > 0))
     below = sp.Mul(*(a ** (-scale * w) for a, w in weights.items() if w < 0))
     words = "{} is the logarithm of a ratio, so it is 0 if {} = {}."
-    yield Reduction(computed(words, scale * difference, above, below), (above - below,), domain)
+    yield Trade(computed(words, scale * difference, above, below), (above - below,), domain)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symgeo.proofs.identities.reduction import Reduction
+from symgeo.proofs.identities.trade import Trade
 from symgeo.proofs.verdicts import computed
 from symgeo.symbolic.algebra.rewriting import size
 from symgeo.symbolic.algebra.sign_sets import NONNEGATIVE, NONPOSITIVE
@@ -16,7 +16,7 @@ from symgeo.symbolic.domains.domain import Domain
 _MOST_TERMS = 8
 
 
-def by_squaring(difference: sp.Expr, domain: Domain) -> Iterator[Reduction]:
+def by_squaring(difference: sp.Expr, domain: Domain) -> Iterator[Trade]:
     """a = b if a² = b². Side condition: neither is ever negative, or neither is ever positive."""
     terms = sp.Add.make_args(difference)
     radicands = {radicand for term in terms for radicand in _radicands(term)}
@@ -36,7 +36,7 @@ def by_squaring(difference: sp.Expr, domain: Domain) -> Iterator[Reduction]:
                     "{} and {} never have opposite signs, so they are equal if their squares are."
                 )
                 squares = left**2 - right**2
-                yield Reduction(computed(words, left, right), (squares,), domain)
+                yield Trade(computed(words, left, right), (squares,), domain)
 
 
 def _radicands(term: sp.Expr) -> list[sp.Expr]:

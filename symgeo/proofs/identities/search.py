@@ -9,11 +9,11 @@ import sympy as sp
 
 from symgeo.proofs.identities.angles import by_adding_angles
 from symgeo.proofs.identities.constancy import by_derivatives
+from symgeo.proofs.identities.entries import by_entries, by_one_entry
 from symgeo.proofs.identities.gamma import by_multiplication, by_reflection
 from symgeo.proofs.identities.logarithms import by_exponentiating
 from symgeo.proofs.identities.radicals import by_squaring
-from symgeo.proofs.identities.reduction import Reduction, Rule
-from symgeo.proofs.identities.sums import by_entries, by_one_entry
+from symgeo.proofs.identities.trade import Rule, Trade
 from symgeo.proofs.verdicts import Step
 from symgeo.symbolic.algebra.polynomials import TooLargeError
 from symgeo.symbolic.algebra.rewriting import size
@@ -57,7 +57,7 @@ def vanishing(rest: sp.Expr, domain: Domain, normal_form: NormalForm) -> list[St
     return search(rest, domain, (*_POINTWISE, by_derivatives), _LONGEST_CHAIN)
 
 
-def _reductions(product: sp.Expr, domain: Domain, rules: tuple[Rule, ...]) -> Iterator[Reduction]:
+def _reductions(product: sp.Expr, domain: Domain, rules: tuple[Rule, ...]) -> Iterator[Trade]:
     """A finite product vanishes with any one factor. Side condition: its exponent is positive."""
     for factor in sp.Mul.make_args(product):
         base, exponent = factor.as_base_exp()

@@ -11,7 +11,7 @@ from symgeo.proofs.verdicts import Step
 from symgeo.symbolic.domains.domain import Domain
 
 
-class Reduction(NamedTuple):
+class Trade(NamedTuple):
     """The difference vanishes if all of `goals` vanish on `domain`, for the reason in `step`."""
 
     step: Step
@@ -19,4 +19,4 @@ class Reduction(NamedTuple):
     domain: Domain
 
 
-Rule = Callable[[sp.Expr, Domain], Iterator[Reduction]]
+Rule = Callable[[sp.Expr, Domain], Iterator[Trade]]

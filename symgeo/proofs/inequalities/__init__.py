@@ -1,1 +1,1 @@
-"""Inequalities: `decision` gives the verdict, and `search` applies the rules."""
+"""Inequalities: `decision` gives the verdict, and `strategy` applies the rules."""

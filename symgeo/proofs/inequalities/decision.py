@@ -8,7 +8,7 @@ import sympy as sp
 
 from symgeo.audit.inequalities import audit_inequality
 from symgeo.proofs.equality import Outcome, by_rules, where_real
-from symgeo.proofs.inequalities.search import find_proof
+from symgeo.proofs.inequalities.strategy import find_proof
 from symgeo.proofs.second_opinion import agreement, shown_point
 from symgeo.proofs.stated_claims import Claim, assumptions_of
 from symgeo.proofs.verdicts import Prose, Step, Verdict, computed, noted

@@ -18,7 +18,7 @@ from symgeo.symbolic.domains.domain import Domain
 _INCREASING = (sp.exp, sp.log, sp.atan, sp.asin, sp.sinh, sp.tanh, sp.asinh, sp.atanh, sp.erf)
 
 
-class Reduction(NamedTuple):
+class SimplerGap(NamedTuple):
     """A gap whose sign on its domain gives that of the original, and the reason."""
 
     gap: sp.Expr
@@ -26,13 +26,13 @@ class Reduction(NamedTuple):
     reason: Step
 
 
-def reductions(gap: sp.Expr, domain: Domain) -> Iterator[Reduction]:
+def reductions(gap: sp.Expr, domain: Domain) -> Iterator[SimplerGap]:
     """Without an outer function, or with an inner formula as the variable."""
     if gap.is_Add and len(gap.args) == 2:
         for first, second in gap.args, gap.args[::-1]:
             if isinstance(first, _INCREASING) and (-second).func == first.func:
                 inner = first.args[0] - (-second).args[0]
-                yield Reduction(inner, domain, argued("{} has the sign of {}.", gap, inner))
+                yield SimplerGap(inner, domain, argued("{} has the sign of {}.", gap, inner))
     arguments = {call.args[-1] for call in gap.atoms(sp.Function) if call.args}
     for inner in sorted(arguments, key=sp.default_sort_key):
         x = next((s for s in domain.symbols if inner.has(s)), None)
@@ -40,7 +40,7 @@ def reductions(gap: sp.Expr, domain: Domain) -> Iterator[Reduction]:
             yield found
 
 
-def _in_terms_of(inner: sp.Expr, x: sp.Symbol, gap: sp.Expr, domain: Domain) -> Reduction | None:
+def _in_terms_of(inner: sp.Expr, x: sp.Symbol, gap: sp.Expr, domain: Domain) -> SimplerGap | None:
     """Take u = inner(x) in place of x, on a domain that contains all its values.
 
     Side conditions: putting `inner` back for u restores the gap and each condition that is kept,
@@ -74,4 +74,4 @@ def _in_terms_of(inner: sp.Expr, x: sp.Symbol, gap: sp.Expr, domain: Domain) -> 
     )
     if not is_analytic(new, image):
         return None
-    return Reduction(new, image, argued("with {} for {}, the gap is {}.", u, inner, new))
+    return SimplerGap(new, image, argued("with {} for {}, the gap is {}.", u, inner, new))

@@ -11,7 +11,7 @@ import sympy as sp
 from symgeo.proofs.inequalities.continuity import has_no_pole, is_analytic, limit_at, value_at
 from symgeo.proofs.inequalities.guidance import cuts, seems_negative
 from symgeo.proofs.inequalities.intervals import Interval, interval_around
-from symgeo.proofs.inequalities.reductions import reductions
+from symgeo.proofs.inequalities.simpler_gaps import reductions
 from symgeo.proofs.inequalities.subdivision import boxes_to_cover
 from symgeo.proofs.verdicts import Step, argued, computed
 from symgeo.symbolic.algebra.rewriting import size
@@ -43,12 +43,12 @@ class _Goal(NamedTuple):
 def find_proof(gap: sp.Expr, domain: Domain, strict: bool) -> Proof | None:
     """The steps which show that a gap is positive, or if not `strict`, nowhere negative."""
     for depth in _DEPTHS:
-        if (proof := _Search().prove(gap, domain, strict, depth)) is not None:
+        if (proof := _ProofSearch().prove(gap, domain, strict, depth)) is not None:
             return proof or (computed("the gap between the sides is {}.", gap),)
     return None
 
 
-class _Search:
+class _ProofSearch:
     """One depth-first search for a proof. A rule that does not apply gives None."""
 
     def __init__(self) -> None:

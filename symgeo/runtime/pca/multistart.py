@@ -9,7 +9,7 @@ from typing import NamedTuple
 from symgeo.runtime.core.arrays import Array
 from symgeo.runtime.core.side import Side
 from symgeo.runtime.pca.descent import Descent, StepListener
-from symgeo.runtime.pca.outliers import Starts
+from symgeo.runtime.pca.outlier_starts import Starts
 from symgeo.runtime.pca.rows import Rows
 from symgeo.runtime.pca.sample import Sample
 from symgeo.runtime.pca.subspace import LossScale, SubspaceLoss

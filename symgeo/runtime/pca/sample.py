@@ -27,7 +27,7 @@ class Sample(NamedTuple):
     is_whole: bool  # Whether these are all the rows that have weight.
 
 
-class _Picked(NamedTuple):
+class _SampledRows(NamedTuple):
     targets: Array
     weights: Array
 
@@ -49,9 +49,11 @@ def sample_rows(side: Side, rows: RowSource, k: int, from_centre: Located) -> Sa
     return Sample(targets[by_rank], shares[by_rank], is_whole)
 
 
-def _pick_rows(side: Side, block: Block, chosen: Array) -> _Picked:
+def _pick_rows(side: Side, block: Block, chosen: Array) -> _SampledRows:
     local = chosen[(chosen >= block.first) & (chosen < block.first + len(block.weights))]
-    return _Picked(block.targets(side)[local - block.first], block.weights[local - block.first])
+    return _SampledRows(
+        block.targets(side)[local - block.first], block.weights[local - block.first]
+    )
 
 
 def require_enough_rows(sample: Sample, k: int, divergences: Array) -> None:

@@ -12,7 +12,7 @@ from symgeo.runtime.pca.centre import centre_of_rows
 from symgeo.runtime.pca.descent import Descent
 from symgeo.runtime.pca.locate import locate_rows
 from symgeo.runtime.pca.multistart import FitSettings, best_start
-from symgeo.runtime.pca.outliers import starting_frames
+from symgeo.runtime.pca.outlier_starts import starting_frames
 from symgeo.runtime.pca.rows import RowSource
 from symgeo.runtime.pca.sample import require_enough_rows, sample_rows
 from symgeo.runtime.pca.starts import grown_frame
@@ -39,7 +39,7 @@ class ChosenStart(NamedTuple):
     null_loss: float
 
 
-class Attempt(NamedTuple):
+class FitAttempt(NamedTuple):
     """The end of one descent on all the rows."""
 
     principal: PrincipalFrame
@@ -87,7 +87,7 @@ def choose_start(
 
 def finish_fit(
     side: Side, rows: RowSource, centre: Array, start: ChosenStart, settings: FitSettings
-) -> Attempt:
+) -> FitAttempt:
     """Descend on all the rows, again if rounding stops that short, and return the best attempt."""
     frame, steps, scale = start.frame, start.steps, start.scale
     image, attempts = np.asarray(side.image(centre[None]))[0], []
@@ -101,7 +101,7 @@ def finish_fit(
         frame = end.frame if scale.has_outliers else principal.frame
         steps = max(steps + len(end.history[1:]), 1)
         attempts.append(
-            Attempt(principal, located.divergences, located.loss, converged, steps, end.history)
+            FitAttempt(principal, located.divergences, located.loss, converged, steps, end.history)
         )
         is_stuck = not end.is_resolved or (number > 0 and len(end.history) < 2)
         if converged or steps >= settings.max_iter or is_stuck:
