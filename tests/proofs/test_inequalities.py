@@ -4,7 +4,7 @@ import pytest
 import sympy as sp
 
 import symgeo as sg
-from symgeo.proofs.inequalities import decision, search
+from symgeo.proofs.inequalities import decision, strategy
 from symgeo.proofs.inequalities.continuity import limit_at, value_at
 from symgeo.proofs.inequalities.simpler_gaps import reductions
 from symgeo.proofs.inequalities.subdivision import boxes_to_cover
@@ -70,8 +70,8 @@ TWINS = {
 def test_only_a_side_condition_stops_the_false_twin(true, false, monkeypatch):
     assert by_rules_alone(*true)
     # Samples would dismiss the twin before any rule saw it. Without them, depth is costly.
-    monkeypatch.setattr(search, "seems_negative", lambda gap, domain: False)
-    monkeypatch.setattr(search, "_DEPTHS", (2,))
+    monkeypatch.setattr(strategy, "seems_negative", lambda gap, domain: False)
+    monkeypatch.setattr(strategy, "_DEPTHS", (2,))
     assert not by_rules_alone(*false)
 
 
