@@ -11,9 +11,8 @@ from symgeo.symbolic.algebra.vectors import Total
 from symgeo.symbolic.geometry.potential import Potential
 
 _AFFINE, _CONVEX, _CONCAVE = 0, 1, -1
-_LEAST_BEND = sp.Rational(
-    1, 1000
-)  # The remainder of x^p cancels to the share |p − 1| of its terms.
+# The remainder of x^p cancels to the share |p − 1| of its terms.
+_LEAST_BEND = sp.Rational(1, 1000)
 
 
 def may_cancel(potential: Potential) -> bool:
@@ -26,7 +25,7 @@ def may_cancel(potential: Potential) -> bool:
     curvature = _Curvature(potential)
     if potential.domain.sign(potential.alpha) in (NEGATIVE, ZERO):
         return curvature.of(potential.phi) is None
-    return not curvature.is_sum_of_logarithms(potential.phi)
+    return not curvature.is_sum_of(sp.log, potential.phi)
 
 
 class _Curvature:
@@ -34,16 +33,17 @@ class _Curvature:
         self._space, self._domain = potential.space, potential.domain
         self.of = cache(self._of)
 
-    def is_sum_of_logarithms(self, expr: sp.Expr) -> bool:
-        """Of affine functions, with positive weights."""
-        weight, rest = self._space.split_off_constant(expr)
+    def is_sum_of(self, function: type[sp.Function], expr: sp.Expr) -> bool:
+        """Whether it adds up exp, or log, of affine functions, with positive weights."""
         if not self._space.involves(expr):
-            return True
+            # Any constant is a logarithm, but only a positive one is an exponential.
+            return function is sp.log or self._domain.is_positive(expr)
+        weight, rest = self._space.split_off_constant(expr)
         if not self._domain.is_positive(weight):
             return False
         if rest.is_Add or isinstance(rest, Total):
-            return all(map(self.is_sum_of_logarithms, rest.args))
-        return isinstance(rest, sp.log) and self.of(rest.args[0]) == _AFFINE
+            return all(self.is_sum_of(function, part) for part in rest.args)
+        return isinstance(rest, function) and self.of(rest.args[0]) == _AFFINE
 
     def _of(self, expr: sp.Expr) -> int | None:
         """The sign of the remainder, if each of its terms has it."""
@@ -56,8 +56,8 @@ class _Curvature:
         if weight != 1:
             inner, sign = self.of(rest), {POSITIVE: 1, NEGATIVE: -1}.get(self._domain.sign(weight))
             return inner and sign and inner * sign
-        if isinstance(expr, sp.log) and self._is_sum_of_exponentials(expr.args[0]):
-            return _CONVEX
+        if isinstance(expr, sp.log) and self.is_sum_of(sp.exp, expr.args[0]):
+            return _CONVEX  # A log-sum-exp has a rule of its own for the remainder.
         if isinstance(expr, sp.log):
             return _CONCAVE if self.of(expr.args[0]) in (_AFFINE, _CONCAVE) else None
         if isinstance(expr, sp.exp):
@@ -68,14 +68,3 @@ class _Curvature:
             if self._domain.is_positive(expr.base) and abs(expr.exp - 1) >= _LEAST_BEND:
                 return _CONCAVE if 0 < expr.exp < 1 else _CONVEX
         return None
-
-    def _is_sum_of_exponentials(self, expr: sp.Expr) -> bool:
-        """Of affine functions, with positive weights. Its logarithm has a rule of its own."""
-        if not self._space.involves(expr):
-            return self._domain.is_positive(expr)
-        weight, rest = self._space.split_off_constant(expr)
-        if not self._domain.is_positive(weight):
-            return False
-        if rest.is_Add or isinstance(rest, Total):
-            return all(map(self._is_sum_of_exponentials, rest.args))
-        return isinstance(rest, sp.exp) and self.of(rest.args[0]) == _AFFINE
